@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ferz.core.limits import MAX_VARIABLES, PIECE, check_size
 
+Floats = NDArray[np.float64]
 Ints = NDArray[Any]
 Mask = NDArray[np.bool_]
 

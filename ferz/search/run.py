@@ -82,7 +82,7 @@ class Run:
         self.timed_out = False
         # The guessed share of the search that is done.
         self.done = 0.0
-        # Told the share of its steps that the sweep has done, since it yields nothing meanwhile.
+        # Told the share of its work that the sweep has done, since it yields nothing meanwhile.
         self.report: Callable[[float], None] = lambda done: None
         # Set once it is known that there are no more solutions.
         self.confirmation: Confirmation | None = None

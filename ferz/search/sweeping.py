@@ -22,6 +22,8 @@ from ferz.solvers import sweep
 PROMISING, CONCEIVABLE, TRIAL_STATES = 1e10, 1e20, 30_000_000
 # About the least that listing takes, in seconds: for each solution, and for each of its variables.
 LISTING_EACH, LISTING_VARIABLE = 1e-5, 1e-7
+# A listing that would take more seconds than this is no way out for a sweep that is too large.
+HOPELESS = 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +31,7 @@ class Sweeper:
     options: Options
     deadline: Deadline
     stats: Stats
-    # Told the share of the steps that is done.
+    # Told the share of the work that is done.
     report: Callable[[float], None] = lambda done: None
 
     def plan(self, statement: Statement, over: Ints) -> sweep.Plan:
@@ -45,7 +47,8 @@ class Sweeper:
             self.options.cores,
             memory_budget(self.options.memory_limit),
             states,
-            lambda done, steps, _: self.report(done / steps),
+            self.report,
+            lambda message: _advise(message) if states is None and seconds is None else None,
             self.stats,
         )
 
@@ -55,25 +58,37 @@ class Sweeper:
     def try_count(
         self, statement: Statement, over: Ints, seconds: float | None = None
     ) -> int | None:
-        """None if the sweep cannot take the model, or outgrows its budget."""
+        """None if the sweep cannot take the model, or outgrows its budget.
+
+        With no limit on the `seconds`, it is given up only where a listing has a chance.
+        """
         with suppress(UnsupportedError, TimeLimitError):
             plan = self.plan(statement, over)
-            states = None if plan.total_states <= PROMISING else TRIAL_STATES
+            states = None if plan.states.sum() <= PROMISING else TRIAL_STATES
             try:
-                if plan.total_states <= CONCEIVABLE:
+                if plan.states.sum() <= CONCEIVABLE:
                     return sweep.count(plan, self.resources(states, seconds))
             except MemoryLimitError as error:
-                # Listing may never end, so the user should know what would help.
-                if states is None and seconds is None:
-                    advice = (
-                        "--memory-limit (memory_limit=) raises it. Listing the solutions instead"
-                    )
-                    logging.getLogger("ferz").warning("ferz: %s; %s", error, advice)
+                if seconds is None and self._is_past_listing(plan, statement):
+                    if states is None:
+                        raise
+                    return sweep.count(plan, self.resources())
+                if seconds is None and states is None:
+                    _advise(str(error), ". Listing the solutions instead")
         self.deadline.check()
         return None
 
+    def _is_past_listing(self, plan: sweep.Plan, statement: Statement) -> bool:
+        resources = sweep.Resources(self.deadline, self.options.cores)
+        return not can_be_listed(sweep.estimate(plan, resources), statement, HOPELESS)
 
-def can_be_listed(count: int, statement: Statement, seconds: float | None) -> bool:
+
+def _advise(trouble: str, outcome: str = "") -> None:
+    message = "ferz: %s; --memory-limit (memory_limit=) raises it%s"
+    logging.getLogger("ferz").warning(message, trouble, outcome)
+
+
+def can_be_listed(count: float, statement: Statement, seconds: float | None) -> bool:
     return seconds is None or count <= seconds / (
         LISTING_EACH + LISTING_VARIABLE * statement.declared
     )

@@ -67,12 +67,22 @@ def test_it_confirms_a_count_that_has_no_proof(monkeypatch, backend):
         ferz.count(queens(8), backend=backend)
 
 
-def test_auto_moves_on_where_the_sweep_stops(capsys, caplog):
+def test_auto_moves_on_where_the_sweep_stops(caplog):
     result = ferz.count(queens(12), memory_limit="100kB", confirm=False, workers=1)
     assert (result.count, result.backend) == (14200, "sat")
     assert "--memory-limit" in caplog.text
-    assert run(["count", "knight", "8x8", "--backend", "sweep", "--memory-limit", "20MB"]) == 3
+
+
+@pytest.mark.parametrize("backend", ["auto", "sweep"])
+def test_a_count_past_listing_stops_for_want_of_memory(backend, capsys):
+    assert run(["count", "knight", "8x8", "--backend", backend, "--memory-limit", "20MB"]) == 3
     assert "--memory-limit" in capsys.readouterr().err
+
+
+def test_a_count_past_listing_outlasts_its_trial(monkeypatch):
+    monkeypatch.setattr("ferz.search.sweeping.PROMISING", 0)
+    monkeypatch.setattr("ferz.search.sweeping.TRIAL_STATES", 100)
+    assert ferz.count(pawns(8, 8)).count == 12988816**2
 
 
 def test_a_time_limit_leaves_the_count_unknown():

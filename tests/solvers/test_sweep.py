@@ -14,7 +14,9 @@ import ferz
 from ferz.boards.board import KNIGHT_MOVES, SIDE_STEPS, Board
 from ferz.models import knight, pawns, queens, tiling
 from ferz.solvers import sweep
-from ferz.solvers.sweep import records, successors
+from ferz.solvers.sweep import records, steering, successors
+from ferz.solvers.sweep.rules import Sum
+from ferz.verification.witness import check_solutions
 from tests.oracles import all_solutions
 from tests.solvers.test_sweep_random import listed, planned
 
@@ -193,6 +195,22 @@ def test_turning_and_shuffling_keep_the_count_and_the_frontier(plain, shuffled, 
         peaks.append(resources.stats["peak_states"])
     assert len(counts) == 1
     assert max(peaks) <= 3 * min(peaks)
+
+
+def test_a_large_sweep_finds_a_better_order(monkeypatch):
+    plan, plain, steered = planned(knight(6, 8)), sweep.Resources(), sweep.Resources()
+    monkeypatch.setattr(steering, "WORK_A_STATE", 0)
+    assert sweep.count(plan, plain) == 55488142
+    monkeypatch.setattr(steering, "WORK_A_STATE", 10_000)
+    monkeypatch.setattr(steering, "FIRST_LOOK", 10_000)
+    assert sweep.count(plan, steered) == 55488142
+    assert steered.stats["peak_states"] < 0.7 * plain.stats["peak_states"]
+    puzzle = knight(6, 8)
+    check_solutions(puzzle.statement(), sweep.sample(plan, sweep.Resources(), 5, 0))
+
+
+def test_the_ends_of_a_path_take_no_room_in_the_state():
+    assert not any(isinstance(rule, Sum) for rule in planned(knight(5, 5, open=True)).system.rules)
 
 
 def test_the_rook_polynomial():

@@ -150,19 +150,42 @@ def test_ctrl_c_stops_every_thread():
     assert not any(thread.name.startswith("ferz-sweep") for thread in threading.enumerate())
 
 
-def test_progress_and_stats_tell_the_same_story():
-    calls = []
-    resources = sweep.Resources(workers=2, progress=lambda *each: calls.append(each))
+def test_progress_runs_up_to_the_end():
+    shares = []
+    resources = sweep.Resources(workers=2, progress=shares.append)
     sweep.count(planned(knight(6, 7)), resources)
-    stats, (done, steps, states) = resources.stats, zip(*calls, strict=True)
-    assert done == tuple(range(1, stats["steps"] + 1))
-    assert set(steps) == {stats["steps"]}
-    assert (sum(states), max(states)) == (stats["states"], stats["peak_states"])
+    assert len(shares) == resources.stats["steps"] + 1
+    assert shares[0] < 0.01 and 0.2 < shares[len(shares) // 2] < 0.9 and shares[-1] == 1
+
+
+def test_too_little_memory_is_foreseen():
+    warned_at = []
+    resources = sweep.Resources(
+        memory_limit=100 << 20,
+        warn=lambda message: warned_at.append((message, resources.stats["peak_bytes"])),
+    )
+    with pytest.raises(MemoryLimitError):
+        sweep.count(planned(knight(8, 8)), resources)
+    message, used = warned_at[0]
+    assert "may need up to" in message and used < 60 << 20
+
+
+def test_enough_memory_draws_no_warning():
+    warnings = []
+    resources = sweep.Resources(memory_limit=400 << 20, warn=warnings.append)
+    assert (sweep.count(planned(knight(6, 8)), resources), warnings) == (55488142, [])
+
+
+@pytest.mark.parametrize("model", [knight(6, 8), queens(13), tiling(20, 20, pieces=["domino"])])
+def test_a_thinned_sweep_comes_near_the_count(model):
+    plan, thin, whole = planned(model), sweep.Resources(), sweep.Resources()
+    assert 0.5 < sweep.estimate(plan, thin) / sweep.count(plan, whole) < 2
+    assert thin.stats["peak_states"] < whole.stats["peak_states"]
 
 
 @pytest.mark.parametrize("model", [queens(12), knight(6, 7), tiling(14, 14, pieces=["domino"])])
 def test_the_estimate_is_of_the_right_order(model):
     plan, resources = planned(model), sweep.Resources()
     sweep.count(plan, resources)
-    assert 0.3 < plan.peak_states / resources.stats["peak_states"] < 200
-    assert 0.3 < plan.total_states / resources.stats["states"] < 200
+    assert 0.3 < plan.states.max() / resources.stats["peak_states"] < 200
+    assert 0.3 < plan.states.sum() / resources.stats["states"] < 200

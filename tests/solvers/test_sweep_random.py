@@ -11,10 +11,13 @@ import numpy as np
 import pytest
 
 import ferz
+from ferz.core.deadline import NEVER
 from ferz.core.errors import UnsupportedError
 from ferz.core.lowering import lower
 from ferz.solvers import sweep
-from ferz.solvers.sweep import layers, layout
+from ferz.solvers.sweep import layers, layout, reordering
+from ferz.solvers.sweep.order import Incidence
+from ferz.solvers.sweep.steps import compile_steps
 from tests.oracles import assignments, brute_force, flat, is_one_cycle
 from tests.random_models import GRAPHS, NoValue, RandomModel
 
@@ -30,8 +33,18 @@ def listed(plan, resources):
     return sorted(tuple(row) for batch in sweep.listing(plan, resources) for row in batch.tolist())
 
 
+def shuffled(plan, seed):
+    """The plan with its variables in any order, as a reordering might leave them."""
+    variables = np.random.default_rng(seed).permutation(np.concatenate(plan.order.steps))
+    graph = Incidence(plan.system)
+    order = reordering._cut(variables, graph.bits_by_variable(variables), graph.choices[variables])
+    program = compile_steps(plan.system, order.steps, NEVER)
+    return replace(plan, order=order, program=program, states=np.exp2(order.bits))
+
+
 def check_solutions(twin, expected):
     plan, resources = planned(twin.model), sweep.Resources()
+    assert listed(shuffled(plan, 0), resources) == expected
     assert sweep.count(plan, resources) == len(expected)
     assert listed(plan, resources) == expected
     drawn = sweep.sample(plan, resources, 3, seed=0).tolist()
@@ -118,7 +131,8 @@ def test_tours_that_share_and_repeat_literals():
             }
             right_size = (each for each in expected if truths[each].sum() == len(graph))
             expected = [each for each in right_size if is_one_cycle(graph, truths[each])]
-        assert listed(planned(model), sweep.Resources()) == expected, seed
+        for plan in (planned(model), shuffled(planned(model), seed)):
+            assert listed(plan, sweep.Resources()) == expected, seed
         satisfiable += bool(expected)
     assert satisfiable > MODELS // 20
 

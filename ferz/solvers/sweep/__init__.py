@@ -18,7 +18,17 @@ from ferz.core.ragged import Ints, Ragged, ints
 from ferz.solvers.sweep.planning import Plan, plan
 from ferz.solvers.sweep.resources import Crew, Memory, Resources
 
-__all__ = ["Plan", "Resources", "count", "distribution", "listing", "plan", "sample", "warm_up"]
+__all__ = [
+    "Plan",
+    "Resources",
+    "count",
+    "distribution",
+    "estimate",
+    "listing",
+    "plan",
+    "sample",
+    "warm_up",
+]
 
 BATCH = 1024
 
@@ -29,12 +39,18 @@ def count(plan: Plan, resources: Resources) -> int:
 
 def distribution(plan: Plan, resources: Resources) -> dict[int, int]:
     """The number of solutions of each cost that occurs, cheapest first. No objective costs 0."""
-    from ferz.solvers.sweep.layers import layers
+    from ferz.solvers.sweep.steering import steered
+
+    return steered(plan, lambda plan: _distribution(plan, resources))
+
+
+def _distribution(plan: Plan, resources: Resources) -> dict[int, int]:
     from ferz.solvers.sweep.records import count_of
+    from ferz.solvers.sweep.steering import watched
 
     program, counts = plan.program, {}
     with Crew(resources) as crew:
-        (last,) = deque(layers(program, resources, Memory(resources), crew), maxlen=1)
+        (last,) = deque(watched(plan, resources, Memory(resources), crew, kept=False), maxlen=1)
     word, shift = divmod(program.tally.place, 64)
     for shard in last:
         resources.deadline.check()
@@ -44,28 +60,37 @@ def distribution(plan: Plan, resources: Resources) -> dict[int, int]:
     return dict(sorted(counts.items()))
 
 
+def estimate(plan: Plan, resources: Resources) -> float:
+    """Roughly the count, in little time and memory. It may be 0 where solutions are few."""
+    from ferz.solvers.sweep.steering import thinned
+
+    return thinned(plan, resources)
+
+
 def sample(plan: Plan, resources: Resources, k: int, seed: int) -> Ints:
     """`k` independent, exactly uniform solutions, one a row, or none if there is no solution."""
     from ferz.solvers.sweep.ranking import Ranking
+    from ferz.solvers.sweep.steering import steered
 
     k, draw = whole_number(k, "the number of samples", 0), random.Random(whole_number(seed, "seed"))
-    ranking = Ranking(plan.program, resources)
+    ranking = steered(plan, lambda plan: Ranking(plan, resources))
     solutions = ranking.memory.empty(k if ranking.total else 0, len(plan.lo))
     for first in range(0, len(solutions), BATCH):
         batch = solutions[first : first + BATCH]
         ranks = [draw.randrange(ranking.total) for _ in batch]
-        batch[:] = _solutions(plan, len(ranks), ranking.moves(ranks))
+        batch[:] = _solutions(ranking.plan, len(ranks), ranking.moves(ranks))
     return solutions
 
 
 def listing(plan: Plan, resources: Resources) -> Iterator[Ints]:
     """Every solution once, in batches. The whole sweep is made before the first."""
     from ferz.solvers.sweep.ranking import Ranking
+    from ferz.solvers.sweep.steering import steered
 
-    ranking = Ranking(plan.program, resources)
+    ranking = steered(plan, lambda plan: Ranking(plan, resources))
     for first in range(0, ranking.total, BATCH):
         ranks = range(first, min(first + BATCH, ranking.total))
-        yield _solutions(plan, len(ranks), ranking.moves(ranks))
+        yield _solutions(ranking.plan, len(ranks), ranking.moves(ranks))
 
 
 def warm_up() -> None:

@@ -72,7 +72,7 @@ def layers(program: Program, resources: Resources, memory: Memory, crew: Crew) -
     stats, benches = resources.stats, [Bench(memory) for _ in range(crew.size)]
     stats.update(steps=len(program.steps), state_words=program.words, states=0, peak_states=0)
     layer, columns, weight = [ints([[0] * program.words + [1]])], program.words + 1, 1.0
-    for done, step in enumerate(program.steps, 1):
+    for step in program.steps:
         yield layer
         # No count can pass the sum of all, which is below `weight` in units of the top limb.
         if weight * len(step.cares) >= 1 << LIMB_BITS - 1:
@@ -89,8 +89,6 @@ def layers(program: Program, resources: Resources, memory: Memory, crew: Crew) -
         layer, weight = [shard for shard in advance.shards if len(shard)], advance.weight
         del advance
         stats["states"] += size_of(layer)
-        if resources.progress:
-            resources.progress(done, len(program.steps), size_of(layer))
     yield layer
 
 

@@ -15,7 +15,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ferz.core.errors import UnsupportedError
-from ferz.solvers.sweep.rules import Node, Rule
+from ferz.solvers.sweep.rules import Domains, Node, Rule
 
 UNTOUCHED, PASSED, FIRST_NAME = 0, 1, 2
 MAX_WORDS = 32
@@ -64,10 +64,10 @@ class Move(NamedTuple):
 class Tours:
     """Follows which nodes are open, and under what names."""
 
-    def __init__(self, spans: Spans, steps: int, space: Space) -> None:
+    def __init__(self, spans: Spans, steps: int, space: Space, domains: Domains) -> None:
         self.nodes = {rule.number: rule for rule in spans if isinstance(rule, Node)}
         self.unseen = Counter(node.tour for node in self.nodes.values())
-        self.undecided = {number: len(node.edges) for number, node in self.nodes.items()}
+        self.domains, self.assigned = domains, set[int]()
         changes = [0] * (steps + 1)
         for node in self.nodes.values():
             changes[spans[node][0]] += 1
@@ -91,9 +91,12 @@ class Tours:
     def sieve(self, node: Node, moves: list[Move]) -> list[int]:
         """For each code, the moves that leave the node able to end with two edges."""
         by_degree = [0, 0, 0]
+        later = [test for test in node.tests if test[0] not in self.assigned]
+        most = sum(bool(self.domains[variable] & values) for variable, values in later)
+        least = sum(test in later for test in node.certain(self.domains))
         for at, move in enumerate(moves):
             added = sum(node.number in edge for edge in move.edges)
-            for degree in range(max(0, 2 - added - self.undecided[node.number]), 3 - added):
+            for degree in range(max(0, 2 - added - most), 3 - added - least):
                 by_degree[degree] |= 1 << at
         return [by_degree[0], by_degree[2], by_degree[1]]
 

@@ -12,16 +12,14 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ferz.core.deadline import Deadline
-from ferz.core.ragged import Ints, Ragged, fold, ints, owners_of
+from ferz.core.ragged import Floats, Ints, Ragged, fold, ints, owners_of
 from ferz.solvers.sweep.layout import MAX_BITS, too_wide
 from ferz.solvers.sweep.rules import Domains, Flag, Node, System
-
-Floats = NDArray[np.float64]
 
 # The most variables in a step, which keep its moves to about 64.
 MOST_OF_ONE, MOST_OF_TWO = 63, 10
@@ -32,9 +30,14 @@ DIRECTIONS = 24
 CROWD = 200
 
 
-def choose_order(system: System, deadline: Deadline) -> tuple[list[list[int]], Floats]:
+class Order(NamedTuple):
     """The variables of each step, and a guess at the logarithm of the number of states after it."""
-    graph = _Incidence(system)
+
+    steps: list[list[int]]
+    bits: Floats
+
+
+def choose_order(graph: "Incidence", deadline: Deadline) -> Order:
     declared = np.arange(len(graph.units))
     orders = [declared, declared[::-1], *_straight_orders(graph, deadline)]
     best = min(orders, key=graph.cost)
@@ -48,10 +51,10 @@ def choose_order(system: System, deadline: Deadline) -> tuple[list[list[int]], F
         for first in range(0, len(variables), graph.most[unit]):
             steps.append(variables[first : first + graph.most[unit]])
             bits.append(after)
-    return steps, np.array(bits)
+    return Order(steps, np.array(bits))
 
 
-class _Incidence:
+class Incidence:
     """How units, variables and rules meet."""
 
     def __init__(self, system: System) -> None:
@@ -84,9 +87,9 @@ class _Incidence:
         units_of, rules = Ragged.of_lists(self.units), Ragged.of_lists(self.scopes)
         self.units_of = Ragged.grouped(owners_of(units_of.starts), units_of.items, len(domains))
         self.rules, self.rule_of_term = rules, owners_of(rules.starts)
-        self._gains = np.array([b - a for each in self.profiles for a, b in pairwise(each)])
+        self.gains = np.array([b - a for each in self.profiles for a, b in pairwise(each)])
         self._lasting = np.array([each[-1] > 0 for each in self.profiles], bool)
-        self._choices = np.log2([max(1, each.bit_count()) for each in domains])
+        self.choices = np.log2([max(1, each.bit_count()) for each in domains])
 
     def _switches(self, rule: Flag | Node, domains: Domains) -> list[int]:
         """The rule's variables of two values at most, of which at most one fails its test."""
@@ -99,16 +102,25 @@ class _Incidence:
         ]
 
     def bits(self, order: Ints) -> Floats:
-        """A state holds no more than its open rules do, nor than the variables they have seen."""
-        count, rules = len(order), self.rules
+        """After each unit of an order."""
         steps = fold(np.minimum, order.argsort()[self.units_of.items], self.units_of.starts)
+        return self._bits(steps, len(order))
+
+    def bits_by_variable(self, variables: Ints) -> Floats:
+        steps = np.zeros(len(self.rules_of), np.int64)
+        steps[variables] = np.arange(len(variables))
+        return self._bits(steps, len(variables))
+
+    def _bits(self, steps: Ints, count: int) -> Floats:
+        """A state holds no more than its open rules do, nor than the variables they have seen."""
+        rules = self.rules
         in_turn = np.sort(self.rule_of_term * count + steps[rules.items]) % count
-        held = np.bincount(in_turn, self._gains, count).cumsum()
+        held = np.bincount(in_turn, self.gains, count).cumsum()
         ends = np.where(self._lasting, count, in_turn[rules.starts[1:] - 1])
         needed_until = steps.copy()
         np.maximum.at(needed_until, rules.items, ends[self.rule_of_term])
-        seen = np.bincount(steps, self._choices, count + 1)
-        seen -= np.bincount(needed_until, self._choices, count + 1)
+        seen = np.bincount(steps, self.choices, count + 1)
+        seen -= np.bincount(needed_until, self.choices, count + 1)
         bits: Floats = np.minimum(held, seen.cumsum()[:-1])
         return bits
 
@@ -127,7 +139,7 @@ class _Incidence:
         ]
 
 
-def _straight_orders(graph: _Incidence, deadline: Deadline) -> Iterator[Ints]:
+def _straight_orders(graph: Incidence, deadline: Deadline) -> Iterator[Ints]:
     """Draw each connected part in the plane, and sweep across the drawing in many directions."""
     count = len(graph.units)
     if count > MOST_DRAWN:
@@ -160,7 +172,7 @@ def _connected_part(links: Floats, unit: int) -> Ints:
     return ints(reached.nonzero()[0])
 
 
-def _greedy_order(graph: _Incidence, guide: Ints, oldest: bool, deadline: Deadline) -> Ints:
+def _greedy_order(graph: Incidence, guide: Ints, oldest: bool, deadline: Deadline) -> Ints:
     """Always take the unit, next to those taken, that adds least to the state.
 
     Ties go to the unit met first if `oldest`, and then by the order `guide`.

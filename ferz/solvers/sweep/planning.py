@@ -1,16 +1,19 @@
 """A plan: all that is decided before the sweep starts. Making one loads no numba."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
+from ferz.core.errors import UnsupportedError
+from ferz.core.loading import load
 from ferz.core.lowering import expand
 from ferz.core.normal_form import NormalForm
-from ferz.core.ragged import Ints, ints
-from ferz.solvers.sweep.order import Floats, choose_order
+from ferz.core.ragged import Floats, Ints, ints
+from ferz.solvers.sweep.order import Incidence, Order, choose_order
 from ferz.solvers.sweep.reading import read
-from ferz.solvers.sweep.rules import members
+from ferz.solvers.sweep.rules import System, members
 from ferz.solvers.sweep.steps import Program, compile_steps
 
 PROBES = 256
@@ -22,28 +25,47 @@ MOST_BITS = 500
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Plan:
+    system: System
+    order: Order
     program: Program
     # The lower bound of each declared variable, and the value of those that no step assigns.
     lo: Ints
     fixed: Ints
-    # Guesses, more often high than low, at the states in the largest layer and in all together.
-    peak_states: float
-    total_states: float
+    # A guess, more often high than low, at the states after each step.
+    states: Floats
 
 
 def plan(form: NormalForm, over: Ints, deadline: Deadline = NEVER) -> Plan:
     """Plan to count the distinct values of the columns `over`, or raise UnsupportedError."""
     system = read(expand(form, deadline), ints(over), deadline)
-    order, bits = choose_order(system, deadline)
-    program = compile_steps(system, order, deadline)
+    order = choose_order(Incidence(system), deadline)
+    program = compile_steps(system, order.steps, deadline)
+    declared = slice(1, form.declared + 1)
+    lo, least = form.lo[declared], [members(each & -each)[0] for each in system.domains[declared]]
+    return Plan(system, order, program, lo, lo + ints(least), _guesses(order, program, deadline))
+
+
+def improved(plan: Plan, done: int, work: int, deadline: Deadline) -> Plan | None:
+    """A plan worth starting afresh after `done` steps, if so many operations find one."""
+    if plan.order.bits.max() > MOST_BITS:
+        return None
+    reordered = load("ferz.solvers.sweep.reordering", deadline).reordered
+    with suppress(UnsupportedError):
+        if order := reordered(Incidence(plan.system), plan.order, done, work, deadline):
+            program = compile_steps(plan.system, order.steps, deadline)
+            states = _guesses(order, program, deadline)
+            # The search knows nothing of how few states can be reached.
+            if states.max() < plan.states.max():
+                return replace(plan, order=order, program=program, states=states)
+    return None
+
+
+def _guesses(order: Order, program: Program, deadline: Deadline) -> Floats:
+    bits = order.bits
     if bits.max() > PROBED_BITS:
         bits = np.minimum(bits, _ways_to_reach(program, deadline))
-    states = np.exp2(bits.clip(0, MOST_BITS))
-    declared = slice(1, form.declared + 1)
-    fixed = form.lo[declared] + ints(
-        [members(each & -each)[0] for each in system.domains[declared]]
-    )
-    return Plan(program, form.lo[declared], fixed, float(states.max()), float(states.sum()))
+    states: Floats = np.exp2(bits.clip(0, MOST_BITS))
+    return states
 
 
 def _ways_to_reach(program: Program, deadline: Deadline) -> Floats:

@@ -13,7 +13,8 @@ import numpy as np
 
 from ferz.core.errors import MemoryLimitError
 from ferz.core.ragged import Ints, ints, starts_of
-from ferz.solvers.sweep.layers import Bench, Layer, layers, size_of, width_of
+from ferz.solvers.sweep.layers import Bench, Layer, size_of, width_of
+from ferz.solvers.sweep.planning import Plan
 from ferz.solvers.sweep.records import (
     EMPTY,
     LIMB_BITS,
@@ -25,7 +26,8 @@ from ferz.solvers.sweep.records import (
     table_size,
 )
 from ferz.solvers.sweep.resources import Crew, Memory, Resources
-from ferz.solvers.sweep.steps import Program, Step
+from ferz.solvers.sweep.steering import watched
+from ferz.solvers.sweep.steps import Step
 
 # A table is cleared in pieces of this many slots, so that the clock is read often.
 SLOTS_A_CALL = 1 << 24
@@ -39,12 +41,13 @@ class _Live(NamedTuple):
 
 
 class Ranking:
-    def __init__(self, program: Program, resources: Resources) -> None:
+    def __init__(self, plan: Plan, resources: Resources) -> None:
+        self.plan, program = plan, plan.program
         self._program, self._crew = program, Crew(resources)
         self.memory = memory = Memory(resources)
         with self._crew as crew:
             kept = []
-            for layer in layers(program, resources, memory, crew):
+            for layer in watched(plan, resources, memory, crew, kept=True):
                 kept.append(self._states(layer))
             last = [record for shard in layer for record in shard.tolist()]
             self.total = sum(count_of(record[program.words :]) for record in last)

@@ -23,6 +23,7 @@ from ferz.core.operations import Op
 from ferz.core.ragged import Ints, ints, owners_of
 from ferz.core.rows import TRUE
 from ferz.solvers.sweep.projection import check_projection
+from ferz.solvers.sweep.redundancy import without_implied
 from ferz.solvers.sweep.rules import Domains, Flag, Node, Rule, Sum, System, Test, Tuples
 
 MAX_VALUES = 4096
@@ -44,6 +45,7 @@ def read(form: NormalForm, over: Ints, deadline: Deadline) -> System:
         for rule in reader.rules(primitive):
             deadline.check()
             rules.append(rule)
+    rules = without_implied(rules, reader.domains)
     return _settled(reader.domains, rules + reader.tally(), deadline)
 
 

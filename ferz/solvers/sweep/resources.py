@@ -29,9 +29,15 @@ class Resources:
     memory_limit: int | None = None
     # For the states of all layers together.
     state_limit: int | None = None
-    # Called in the caller's thread with the steps done, all steps, and the latest layer's states.
-    progress: Callable[[int, int, int], object] | None = None
+    # Called in the caller's thread with a guess at the share of the work that is done.
+    progress: Callable[[float], object] = lambda done: None
+    # Called at most once for each order tried, as soon as the memory looks too small.
+    warn: Callable[[str], object] = lambda message: None
     stats: Stats = field(default_factory=dict)
+
+
+def in_units(size: float) -> str:
+    return f"{size / 2**30:,.1f} GiB" if size >= 2**30 else f"{size / 2**20:,.1f} MiB"
 
 
 class Memory:
@@ -47,7 +53,7 @@ class Memory:
         with self._lock:
             if self.limit is not None and self.used + size > self.limit:
                 raise MemoryLimitError(
-                    f"the sweep needs more than its memory limit of {self.limit / 2**20:,.1f} MiB"
+                    f"the sweep needs more than its memory limit of {in_units(self.limit)}"
                 )
             self.used += size
             self._stats["peak_bytes"] = max(self._stats["peak_bytes"], self.used)

@@ -165,17 +165,24 @@ class Node:
         return [*dict(self.tests)]
 
     def settled(self, domains: Domains) -> "Node":
-        if not self.edges:
+        possible = [test for test in self.tests if domains[test[0]] & test[1]]
+        if len(possible) < 2:
             domains[0] = 0
+        elif len(possible) == 2:
+            for variable, values in possible:
+                domains[variable] &= values
         return self
 
+    def certain(self, domains: Domains) -> list[Test]:
+        return [test for test in self.tests if not domains[test[0]] & ~test[1]]
+
     def profile(self, domains: Domains) -> list[float]:
-        return _node_profile(len(self.variables))
+        return _node_profile(len(self.variables), max(0, 2 - len(self.certain(domains))))
 
 
 @cache
-def _node_profile(edges: int) -> list[float]:
-    degrees = (min(done, 2) - max(0, 2 - edges + done) + 1 for done in range(1, edges))
+def _node_profile(edges: int, wanted: int) -> list[float]:
+    degrees = (min(done, wanted, edges - done) + 1 for done in range(1, edges))
     return [0.0, *(log2(each) + PAIRING_BITS for each in degrees), 0.0]
 
 

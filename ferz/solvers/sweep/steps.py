@@ -125,7 +125,7 @@ class _Compiler:
     def __init__(self, system: System, spans: Spans, steps: int, deadline: Deadline) -> None:
         self.domains, self.spans, self.deadline = system.domains, spans, deadline
         self.space, self.allowance = Space(), Allowance(deadline)
-        self.tours = Tours(spans, steps, self.space)
+        self.tours = Tours(spans, steps, self.space, self.domains)
         self.tally = Tally(0, [0])
         self.bits: dict[Flag, int] = {}
         self.tests_of: dict[int, list[tuple[Flag, int]]] = defaultdict(list)
@@ -196,10 +196,10 @@ class _Compiler:
         self, draft: _Draft, now: int, variables: set[int], nodes: list[Node], moves: list[Move]
     ) -> None:
         tours, met = self.tours, [*dict.fromkeys(node.tour for node in nodes)]
+        tours.assigned |= variables
         for node in nodes:
             if self.spans[node][0] == now:
                 tours.open(node)
-            tours.undecided[node.number] -= sum(test[0] in variables for test, _ in node.edges)
             draft.nodes.append(tours.places[tours.names[node.number]])
             draft.sieves += tours.sieve(node, moves)
         for move in moves:

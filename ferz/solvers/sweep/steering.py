@@ -1,0 +1,75 @@
+"""Watching a sweep as it grows: to change its order, to foresee a lack of memory, or to thin it."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from ferz.solvers.sweep.layers import Layer, layers, size_of
+from ferz.solvers.sweep.planning import Plan, improved
+from ferz.solvers.sweep.records import count_of
+from ferz.solvers.sweep.resources import Crew, Memory, Resources, in_units
+
+T = TypeVar("T")
+
+# A better order is looked for once the sweep has made this many states, and again at each multiple.
+FIRST_LOOK, NEXT_LOOK = 500_000, 8
+# The search gets this many operations for each state made, up to half of the time they took.
+WORK_A_STATE = 8
+# A plan's guesses can be far too high, so they are heeded only once the states fill this share of
+# the memory. A step takes about this multiple of the room for its states.
+SEEN, SLACK = 0.03, 1.6
+# A thinned sweep keeps about this many states of each layer.
+THINNED = 1 << 15
+
+
+class _Restart(Exception):
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+
+def steered(plan: Plan, job: Callable[[Plan], T]) -> T:
+    """Run a job that reads `watched` layers, and run it anew if they turn up a better plan."""
+    while True:
+        try:
+            return job(plan)
+        except _Restart as restart:
+            plan = restart.plan
+
+
+def watched(
+    plan: Plan, resources: Resources, memory: Memory, crew: Crew, kept: bool
+) -> Iterator[Layer]:
+    """The layers of a plan. The reader holds on to them all if they are `kept`."""
+    made, look, limit = 0, FIRST_LOOK, memory.limit
+    record, shares = 8 * (plan.program.words + 1), np.append(0, plan.states).cumsum()
+    shares /= shares[-1]
+    for done, layer in enumerate(layers(plan.program, resources, memory, crew)):
+        size, coming = size_of(layer), plan.states[done:]
+        made += size
+        if made > look and shares[done] < 0.5:
+            look = NEXT_LOOK * made
+            if better := improved(plan, done, WORK_A_STATE * made, resources.deadline):
+                raise _Restart(better)
+        held, most = (made, made + coming.sum()) if kept else (size, coming.max(initial=0))
+        if limit and SEEN * limit < record * held and limit < (need := SLACK * record * most):
+            resources.warn(
+                f"the sweep may need {f'up to {in_units(need)}' if need < 1e13 else 'far more'}, "
+                f"and its memory limit is {in_units(limit)}"
+            )
+            limit = None
+        resources.progress(shares[done])
+        yield layer
+
+
+def thinned(plan: Plan, resources: Resources) -> float:
+    """An estimate of the count, from a sweep in which a few shards stand for each layer."""
+    scale = 1.0
+    with Crew(resources) as crew:
+        for layer in layers(plan.program, resources, Memory(resources), crew):
+            whole = size_of(layer)
+            while size_of(layer[:-1]) > THINNED:
+                layer.pop()
+            scale *= whole / size_of(layer) if whole else 1
+    counts = [count_of(each[plan.program.words :]) for shard in layer for each in shard.tolist()]
+    return scale * min(sum(counts), 10**300)
