@@ -1,6 +1,9 @@
 """State a combinatorial problem once, solve it with CP-SAT or as CNF, and get a checked answer."""
 
-from ferz import experiments, models, testing
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ferz import models
 from ferz.api.analysis import explain, possible_values, unique
 from ferz.api.calls import STOP, Solutions, count, for_each, prove, solutions, solve
 from ferz.api.certificate import Certificate, verify
@@ -50,6 +53,17 @@ from ferz.core.sequences import (
 )
 from ferz.encodings import encoding
 from ferz.verification.evidence import Evidence
+
+if TYPE_CHECKING:
+    from ferz import experiments, testing
+else:
+
+    def __getattr__(name: str) -> object:
+        """Most programs need neither of these, so they are imported when first named."""
+        if name not in ("experiments", "testing"):
+            raise AttributeError(f"module 'ferz' has no attribute {name!r}")
+        return import_module(f"ferz.{name}")
+
 
 __all__ = [
     "STOP",

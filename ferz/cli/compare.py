@@ -11,7 +11,6 @@ import click
 
 from ferz.cli.commands import ANSWERED, CLUSTER
 from ferz.core.notation import printable
-from ferz.experiments.study import Study, workers_for
 from ferz.search.executors import cluster
 
 
@@ -30,6 +29,8 @@ def compare(
     file: str, output: str | None, workers: int | None, dry_run: bool, address: str | None
 ) -> int:
     """Compare encodings and solvers on a grid of instances. Run it again to resume."""
+    from ferz.experiments.study import Study, workers_for
+
     study, folder = Study.load(file), Path(output or Path(file).with_suffix(".results"))
     with redirect_stdout(sys.stderr):
         pending = study.pending(folder)

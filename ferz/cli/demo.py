@@ -21,7 +21,6 @@ def demo(html: str | None) -> int:
     """Solve the classic chessboard puzzles, and draw them."""
     if html:
         check_writable(html)
-    click.echo("The first run takes longer, to compile the checker and the sweep.", err=True)
     rows, parts = [], []
     for exhibit in exhibits():
         outcomes = []

@@ -1,5 +1,6 @@
 """The entry point: every error becomes one line and an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -81,7 +82,10 @@ def _failed(message: str, status: int) -> int:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # Numba and large models make many objects and little garbage, so collecting often is waste.
+    gc.set_threshold(100_000)
     status = run()
+    gc.freeze()
     # A solver that is still winding down must not hold up the exit.
     if threading.active_count() > 1:
         sys.stdout.flush()
