@@ -36,8 +36,8 @@ def argument_for(
             None,
             [f"A search ruled out every case, and its {steps:,} steps were checked one by one."],
         )
-    origins, contradiction = origins_of(statement, grounds.names), check_weights(statement, grounds)
-    picture = None
+    contradiction, statement = check_weights(statement, grounds), statement.bettering(grounds.best)
+    origins, picture = origins_of(statement, grounds.names), None
     if puzzle is not None:
         weights = cell_weights(statement, grounds, puzzle)
         # An argument that leans on upper bounds has no wording in terms of the board.
@@ -51,6 +51,9 @@ def argument_for(
         if len(weights) == 1:
             picture = picture_of(puzzle.board, weights.popitem()[1])
     lines = ["These facts follow from the constraints. Multiply them as follows, and add them up:"]
+    if statement.objective and grounds.best is not None:
+        value = statement.objective.value(statement.cost(grounds.best))
+        lines.insert(0, f"A solution reaches {value}. Suppose that there is a better one.")
     lines += _weighted_facts(statement, grounds, origins, contradiction, picture is not None)
     if modulus := grounds.modulus:
         remainder = contradiction.constant % modulus

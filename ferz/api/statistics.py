@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from dataclasses import replace
 from time import monotonic
 from typing import Any
 
@@ -13,10 +14,12 @@ from ferz.api.scope import Scope
 from ferz.api.solution import Solution
 from ferz.core.deadline import NEVER
 from ferz.core.errors import InputError, TimeLimitError, VerificationError
+from ferz.core.lowering import lower
 from ferz.core.model import Model
 from ferz.core.statement import Statement
 from ferz.render.progress import ProgressBar
 from ferz.search.confirmation import budget_for
+from ferz.search.engines import best_engine
 from ferz.search.options import Options
 from ferz.search.sweeping import Sweeper, can_be_listed
 from ferz.solvers import sweep
@@ -73,6 +76,7 @@ def distribution(model: Model, expression: Any, over: Any = None, **keywords: An
             found = calls.solutions(
                 scope.model,
                 over,
+                backend=best_engine(lower(replace(statement, objective=None))),
                 time_limit=seconds,
                 workers=options.workers,
                 confirm=options.confirm,

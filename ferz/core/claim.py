@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ferz.core.cubes import Cube
-from ferz.core.deadline import NEVER, Deadline
+from ferz.core.deadline import NEVER, POLL, Deadline
 from ferz.core.normal_form import NormalForm
 from ferz.core.ragged import Ints
 
@@ -38,9 +38,16 @@ class Task:
     under_test: bool = False
     # Whether solutions are known to lie close together here.
     dense: bool = False
+    # Whether the caller has another engine to try, and so wants to hear back early and often.
+    impatient: bool = False
     deadline: Deadline = NEVER
     # Where an engine may keep what serves every cube of this form.
     cache: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def poll(self) -> float:
+        """The longest that an engine should wait before it yields."""
+        return POLL / 25 if self.impatient else POLL
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,6 +52,8 @@ class Weights:
     names: Ints
     weights: Ints
     modulus: int
+    # If there is this solution, the facts are those of the statement that asks for a better one.
+    best: Ints | None = None
 
 
 _Part = tuple[str, Ints, Ints | int, Rows, Mask | bool]

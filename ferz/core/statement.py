@@ -7,7 +7,7 @@ variable, so the variable on atom `a` is in column `a - 1`.
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -18,7 +18,7 @@ from ferz.core.deadline import NEVER, Deadline
 from ferz.core.limits import MAX_MAGNITUDE, PIECE, overflow
 from ferz.core.meanings import MEANINGS, row_values, undefined_nodes, undefined_rows
 from ferz.core.notation import Notation, printable
-from ferz.core.operations import ARITHMETIC, PARTIAL, Block, Op
+from ferz.core.operations import ARITHMETIC, NO_DATA, PARTIAL, Block, Op
 from ferz.core.ragged import Ints, Mask, ints, pieces, ranges
 from ferz.core.rows import Rows, renumbered
 from ferz.core.tape import Declaration, Tape, foreign
@@ -61,6 +61,10 @@ class Statement:
     dtype: np.dtype[Any]
 
     @property
+    def terms(self) -> int:
+        return sum(len(block.rows.refs) for block in self.blocks)
+
+    @property
     def partial(self) -> bool:
         return any(block.op in PARTIAL for block in self.blocks)
 
@@ -94,9 +98,30 @@ class Statement:
                     values[block.atoms] &= ~lacking
         return values, undefined
 
-    def cost(self, solution: Ints) -> int:
+    def costs(self, solutions: Ints) -> Ints:
         assert self.objective is not None
-        return int(row_values(self.objective.cost, self.evaluate(solution[None])[0])[0, 0])
+        costs: Ints = row_values(self.objective.cost, self.evaluate(solutions)[0])[0]
+        return costs
+
+    def cost(self, solution: Ints) -> int:
+        return int(self.costs(solution[None])[0])
+
+    def bettering(self, solution: Ints | None) -> "Statement":
+        """With one more constraint: that the cost is less than this solution's, if one is given."""
+        if solution is None:
+            return self
+        assert self.objective is not None
+        atom, at = len(self.lo), len(self.roots)
+        less = self.objective.cost.shifted(1 - self.cost(solution))
+        return replace(
+            self,
+            blocks=(*self.blocks, Block(Op.LE, ints([atom]), ints([0, 1]), less, NO_DATA)),
+            roots=np.append(self.roots, 2 * atom),
+            notes=(*self.notes, Note(at, at + 1, "the objective is better", {}, None)),
+            lo=np.append(self.lo, 0),
+            hi=np.append(self.hi, 1),
+            dtype=np.dtype(np.int64),
+        )
 
     def name_of(self, atom: int) -> str | None:
         return Declaration.name_among(self.declarations, atom)

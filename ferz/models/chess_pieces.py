@@ -14,7 +14,17 @@ from ferz.core.language import any as any_of
 from ferz.core.language import at_most_one, groups
 from ferz.core.limits import whole_number
 from ferz.core.ragged import Ints, Ragged, owners_of
-from ferz.models.puzzle import PLACE, REMOVE, SURFACE, Move, Parameter, Puzzle, Read, placed_text
+from ferz.models.puzzle import (
+    PLACE,
+    REMOVE,
+    SURFACE,
+    Move,
+    Parameter,
+    Puzzle,
+    Read,
+    chosen,
+    placed_text,
+)
 
 SQUARE = ((0, 0), (0, 1), (1, 0), (1, 1))
 
@@ -119,10 +129,7 @@ class Pieces(Puzzle):
         return Move(self.occupied[np.concatenate([cells, outer])], self.occupied)
 
     def decode(self, read: Read) -> list[tuple[Cell, ...]]:
-        return [
-            tuple(self.stations[at] for at in each.nonzero()[0].tolist())
-            for each in read(self.occupied)
-        ]
+        return chosen(read(self.occupied), lambda at: [self.stations[each] for each in at.tolist()])
 
     def parse(self, text: str) -> list[Cell]:
         outer = OUTER in self.stations and str(OUTER) in text

@@ -1,6 +1,7 @@
 """A pawn stands on every cell. All are taken off, and put back one to a cell."""
 
 from collections.abc import Mapping
+from itertools import filterfalse
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ferz.core.limits import MAX_TERMS, check_size
 from ferz.core.ragged import Ints
 from ferz.core.sequences import allowed_pairs
 from ferz.models.colourings import Argument, crowding_argument
-from ferz.models.puzzle import SURFACE, Move, Parameter, Puzzle, Read, carried
+from ferz.models.puzzle import SURFACE, Move, Parameter, Puzzle, Read, carried, chosen
 
 LEAVES, ARRIVES = "each pawn moves once", "each cell gets one pawn"
 ARROWS = {(0, 0): "o", (0, 1): ">", (0, -1): "<", (1, 0): "^", (-1, 0): "v"}
@@ -64,6 +65,8 @@ class Pawns(Puzzle):
         self.keep_neighbours, self.must_move = keep_neighbours, must_move
         self.fixed = [] if free_corners else [Cell(0, 0), Cell(board.rows - 1, 0)]
         self._neighbours: dict[Cell, frozenset[Cell]] = {}
+        # The moves that have passed the rule check before.
+        self._fair: set[tuple[Cell, Cell]] = set()
         sides = board.graph(SIDE_STEPS).to_directed()
         self.steps: Ints = np.fromiter(sides.edges, np.dtype((np.int64, 2)))
         if keep_neighbours:
@@ -117,13 +120,15 @@ class Pawns(Puzzle):
 
     def decode(self, read: Read) -> list[dict[Cell, Cell]]:
         cells = self.board.cells
-        moves = (
-            map(enumerate, read(self.to).tolist()) if self.keep_neighbours else self._taken(read)
+        if self.keep_neighbours:
+            return [
+                dict(zip(cells, map(cells.__getitem__, each), strict=True))
+                for each in read(self.to).tolist()
+            ]
+        taken = chosen(
+            read(self.moves), lambda at: [(cells[a], cells[b]) for a, b in self.steps[at].tolist()]
         )
-        return [{cells[old]: cells[new] for old, new in each} for each in moves]
-
-    def _taken(self, read: Read) -> list[Ints]:
-        return [self.steps[chosen].tolist() for chosen in read(self.moves)]
+        return list(map(dict, taken))
 
     def _beside(self, cell: Cell) -> frozenset[Cell]:
         if cell not in self._neighbours:
@@ -136,11 +141,14 @@ class Pawns(Puzzle):
         return other in self._beside(one)
 
     def broken_rule(self, answer: Mapping[Cell, Cell]) -> str | None:
-        if not sorted(answer) == sorted(answer.values()) == self.board.cells:
+        if not answer.keys() == set(answer.values()) == self.board.cell_set:
             return "the pawns are not put back one to a cell"
         if not self.keep_neighbours:
-            far = (old for old, new in answer.items() if not self._touch(old, new))
-            return next((f"the pawn from {old} is not next to its old cell" for old in far), None)
+            for old, new in filterfalse(self._fair.__contains__, answer.items()):
+                if not self._touch(old, new):
+                    return f"the pawn from {old} is not next to its old cell"
+                self._fair.add((old, new))
+            return None
         for old, new in answer.items():
             for beside in self._beside(old):
                 if not self._touch(new, answer[beside]):

@@ -3,8 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+import numpy as np
 
 from ferz.boards.board import Board, Motion, parse_size
 from ferz.boards.cells import Cell
@@ -19,6 +22,7 @@ from ferz.core.symmetry import Symmetry
 from ferz.core.symmetry_language import declared_symmetry
 from ferz.models.colourings import Argument
 
+T = TypeVar("T")
 # Gives the values of an expression in a batch of solutions, along a new first axis.
 Read = Callable[[Any], Ints]
 
@@ -58,6 +62,16 @@ def carried(variables: Any, before: Iterable[Any], after: Iterable[Any]) -> Move
     position = {tuple(cells): at for at, cells in enumerate(before)}
     targets = [position.get(tuple(cells), -1) for cells in after]
     return None if -1 in targets else Move(variables[ints(targets)], variables)
+
+
+def chosen(booleans: Ints, describe: Callable[[Ints], list[T]]) -> list[tuple[T, ...]]:
+    """For each solution, what its true Booleans stand for. Each is described once, by position."""
+    used = booleans.any(axis=0).nonzero()[0]
+    solutions, places = booleans[:, used].nonzero()
+    things = map(describe(used).__getitem__, places.tolist())
+    return [
+        tuple(islice(things, n)) for n in np.bincount(solutions, minlength=len(booleans)).tolist()
+    ]
 
 
 def placed_text(cells: Collection[Cell]) -> str:

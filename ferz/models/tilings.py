@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -19,7 +19,7 @@ from ferz.core.language import concatenate, groups
 from ferz.core.limits import MAX_TERMS, check_size, whole_number
 from ferz.core.ragged import Ints, Ragged, owners_of, starts_of
 from ferz.models.colourings import Argument, tiling_argument
-from ferz.models.puzzle import REMOVE, SURFACE, Move, Parameter, Puzzle, Read, carried
+from ferz.models.puzzle import REMOVE, SURFACE, Move, Parameter, Puzzle, Read, carried, chosen
 
 COVERED, FREE = "each cell is covered once", "the number of free cells"
 
@@ -155,17 +155,13 @@ class Tiling(Puzzle):
         return tiling_argument(self.board, self.shapes, self.free, cells, modulus)
 
     def decode(self, read: Read) -> list[Covering]:
-        cells, placed = self.board.cells, read(self.placed)
-        used = np.flatnonzero(placed.any(axis=0))
-        tiles = [tuple(cells[at] for at in tile) for tile in self.placements.take(used).tolist()]
+        cell, placed = self.board.cells.__getitem__, read(self.placed)
+        tiles = chosen(
+            placed,
+            lambda at: [tuple(map(cell, each)) for each in self.placements.take(at).tolist()],
+        )
         uncovered = read(self.uncovered) if self.free else placed[:, :0]
-        return [
-            Covering(
-                tuple(tiles[at] for at in chosen.nonzero()[0].tolist()),
-                tuple(cells[at] for at in free.nonzero()[0].tolist()),
-            )
-            for chosen, free in zip(placed[:, used], uncovered, strict=True)
-        ]
+        return list(map(Covering, tiles, chosen(uncovered, lambda at: [*map(cell, at.tolist())])))
 
     def broken_rule(self, answer: Covering) -> str | None:
         covered = set(chain(*answer.tiles, answer.free))
@@ -176,7 +172,7 @@ class Tiling(Puzzle):
         if len(answer.free) != self.free:
             return f"{len(answer.free)} cells are free, not {self.free}"
         shapes = map(self._unrolled, answer.tiles) if self.board.surface.is_glued else answer.tiles
-        used = Counter(_free_shape(shape, *self._allowed) for shape in shapes)
+        used = Counter(map(_free_shape, shapes, *map(repeat, self._allowed)))
         for piece in self.pieces:
             copies = used.pop(_free_shape(piece.shape, *self._allowed), 0)
             if piece.copies not in (None, copies):

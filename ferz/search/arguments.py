@@ -1,9 +1,11 @@
 """Looking for a weight certificate beside the search, in a fixed share of the time."""
 
+from dataclasses import replace
 from time import monotonic
 
 from ferz.core.deadline import Deadline
 from ferz.core.facts import Weights
+from ferz.core.ragged import Ints
 from ferz.core.statement import Statement
 from ferz.search.confirmation import Confirmation
 from ferz.solvers.weights import find_weights
@@ -12,9 +14,13 @@ from ferz.verification.weights import check_weights
 
 
 class Arguments:
-    def __init__(self, statement: Statement, deadline: Deadline, share: float) -> None:
+    def __init__(
+        self, statement: Statement, deadline: Deadline, share: float, best: Ints | None = None
+    ) -> None:
+        """With a `best` solution, the weights are to rule out a better one."""
+        self._best = best
         self._statement, self._deadline, self._share = statement, deadline, share
-        self._steps = find_weights(statement, deadline)
+        self._steps = find_weights(statement.bettering(best), deadline)
         self._started, self._spent = monotonic(), 0.0
         # What the next step is expected to take, or None when there is none.
         self._next: float | None = 0.0
@@ -30,6 +36,7 @@ class Arguments:
                 self._next = None
                 weights: Weights | None = end.value
                 if weights is not None:
+                    weights = replace(weights, best=self._best)
                     check_weights(self._statement, weights, self._deadline)
                     return Confirmation(Evidence.CERTIFICATE, "weights", weights)
             self._spent += monotonic() - begun

@@ -15,6 +15,7 @@ from ferz.core.claim import Refutation, Stats
 from ferz.core.cubes import within
 from ferz.core.deadline import POLL, Deadline
 from ferz.core.errors import InputError, TimeLimitError
+from ferz.core.ragged import Ints
 from ferz.search import confirmation
 from ferz.search.checkpoint import Checkpoint, Progress
 from ferz.search.confirmation import UNCONFIRMED, Confirmation, weaker
@@ -62,8 +63,9 @@ class Cubes:
         self.progress = (self._checkpoint and self._checkpoint.read(PATIENCE)) or Progress([root])
         self._losses: Counter[Piece] = Counter()
         self._next_checkpoint = 0.0
-        # Asked, when the whole search has found nothing, for a better confirmation than a proof.
-        self.certify: Callable[[bool], Confirmation | None] = lambda has_proof: None
+        # Asked for a better confirmation than a proof, when the whole search has found nothing,
+        # or nothing better than one solution.
+        self.certify: Callable[[bool, Ints | None], Confirmation | None] = lambda *_: None
         # Given each refutation, if they are to be saved.
         self.keep: Callable[[Refutation], None] | None = None
 
@@ -127,8 +129,9 @@ class Cubes:
                 for batch in batches:
                     sample = sample if len(sample) else batch.solutions[:1]
                     yield batch
-            if work.claim and not piece.cube and not len(work.ledger.solutions()):
-                work.outcome.confirmation = self.certify(work.claim.drat is not None)
+            best = None if work.ledger.cost is None else work.ledger.solutions()[0]
+            if work.claim and not piece.cube and not len(work.ledger):
+                work.outcome.confirmation = self.certify(work.claim.drat is not None, best)
             if not work.outcome.confirmation:
                 work.confirm()
             self._absorb(piece, work.outcome, Batch(sample, work.outcome.tally))

@@ -13,7 +13,6 @@ from ferz.core.claim import Stats
 from ferz.core.deadline import NEVER, Deadline
 from ferz.core.errors import TimeLimitError, VerificationError
 from ferz.core.facts import Weights
-from ferz.core.loading import load
 from ferz.core.lowering import lower
 from ferz.core.model import Model
 from ferz.core.ragged import Ints
@@ -22,10 +21,12 @@ from ferz.search.arguments import Arguments
 from ferz.search.confirmation import UNCONFIRMED, Confirmation, budget_for
 from ferz.search.cubes import Cubes
 from ferz.search.engines import best_engine
+from ferz.search.given import Given
 from ferz.search.memory import memory_budget
 from ferz.search.options import Options
-from ferz.search.sweeping import Sweeper, can_be_listed
+from ferz.search.sweeping import Sweeper
 from ferz.search.symmetries import established, worth_proposing
+from ferz.search.trials import Trials
 from ferz.search.work import Job
 from ferz.verification.evidence import Evidence
 from ferz.verification.ledger import Batch, Question, RuleCheck
@@ -57,8 +58,9 @@ class Effort:
 USUAL, PROVING = Effort(0.08, 0.02, (0.03, 1.0)), Effort(1.0, 2.0, (5.0, 5.0))
 # A model with fewer terms than this is searched before any certificate is looked for.
 TINY = 1000
-# A count that is not split, and ends within this many seconds, does without the sweep.
-SMALL_COUNT = 0.3
+# The seconds in which to find weights that rule out a better solution.
+FOR_AN_OPTIMUM = 2.0
+WHOLE = (Goal.COUNT, Goal.ALL)
 
 
 class Run:
@@ -75,7 +77,7 @@ class Run:
     ) -> None:
         self._model, self.goal, self._over = model, goal, over
         self._options, self._rules, self.origin = options, rules, origin
-        self._deadline = NEVER
+        self._deadline, self._effort = NEVER, PROVING if goal is Goal.PROOF else USUAL
         self.backend = "sat" if options.asks_for_sat else options.backend
         self.question: Question | None = None
         self.stats: Stats = {"seconds": 0.0}
@@ -106,6 +108,7 @@ class Run:
         except TimeLimitError:
             self.timed_out = True
         finally:
+            self.backend = self.stats.pop("winner", self.backend)
             self.stats["seconds"] = monotonic() - started
 
     def is_overdue(self) -> bool:
@@ -136,90 +139,89 @@ class Run:
         if self.backend == "auto" and any(note.encodings for note in statement.notes):
             self.backend = "sat"
         self.question = Question(statement, self._over, self._rules, classes=options.up_to_symmetry)
-        effort = PROVING if self.goal is Goal.PROOF else USUAL
-        arguments, arguing = Arguments(statement, deadline, effort.share), self.backend == "auto"
-        tiny = effort is USUAL and sum(len(block.rows.refs) for block in statement.blocks) < TINY
-        if arguing and not tiny and self._certified(arguments.advance(effort.before)):
+        self._arguments = Arguments(statement, deadline, self._effort.share)
+        arguing = self.backend == "auto"
+        tiny = self._effort is USUAL and statement.terms < TINY
+        if arguing and not tiny and self._certified(self._arguments.advance(self._effort.before)):
             return
         # Only a plain count can do without the solutions.
         plain = self.goal is Goal.COUNT and not (options.up_to_symmetry or writer)
-        if plain and self.backend == "sweep":
-            yield from self._swept(None, arguments, effort)
-            return
         free = not (options.executor or options.checkpoint or options.confirm == "require")
-        may_sweep, started, tally = plain and arguing and free, monotonic(), Counter[int]()
-        cubes = self._cubes(self.backend, deadline, arguments, effort)
-        self.backend, cubes.keep = cubes.backend, writer.add if writer else None
-        with closing(cubes.batches(whole=self.goal is not Goal.COUNT)) as batches:
+        trials, started, given = None, monotonic(), Given(not plain)
+        if (plain and self.backend == "sweep") or (
+            arguing and free and self.goal in WHOLE and not writer
+        ):
+            trials = Trials(self._sweeper(), self.question, plain)
+            if not arguing:
+                trials.attempt(None)
+        try:
+            if not (trials and trials.takes_over(0)):
+                yield from self._listed(arguing, trials, given, writer)
+        except TimeLimitError:
+            if not (plain and free and trials and trials.count is not None):
+                raise
+        if trials and trials.count is not None:
+            yield from self._with_count(trials.count, given)
+        elif options.confirm and self.confirmation == UNCONFIRMED and self.backend != "sweep":
+            self._second_opinion(given.total, monotonic() - started)
+
+    def _listed(
+        self, arguing: bool, trials: Trials | None, given: Given, writer: EvidenceWriter | None
+    ) -> Generator[Batch, None, None]:
+        """Search cube by cube, until the end, a certificate, or the sweep takes over."""
+        options, arguments, effort = self._options, self._arguments, self._effort
+        job = self._job("auto" if trials else self.backend)
+        racing = arguing and self.goal is Goal.ONE and job.backend == "sat" and options.cores > 1
+        # CP-SAT has no proof to save, and is no match for merging cycles.
+        racing = racing and not (writer or job.form.circuits)
+        job = replace(job, provisional=racing or (arguing and bool(trials)), racing=racing)
+        cubes = Cubes(job, options, self._deadline, self.stats)
+        if options.confirm and self.backend != "sat":
+            cubes.certify = self._certify
+        self._lister, cubes.keep = job.backend, writer.add if writer else None
+        self.backend = job.backend if arguing else self.backend
+        whole = self.goal is not Goal.COUNT or bool(trials and given.kept)
+        with closing(cubes.batches(whole)) as batches:
             for batch in batches:
-                tally += batch.tally
+                given.add(batch, keep=bool(trials and trials.is_open(given.total)))
                 # Evidence that is being saved must be of one kind.
                 if (
                     arguing
-                    and not tally
+                    and not given.total
                     and not (writer and cubes.progress.confirmation)
                     and self._certified(arguments.advance(effort.before))
                 ):
                     return
                 self.done = 1 - sum(piece.share for piece in cubes.progress.pieces)
                 yield batch
-                if may_sweep and (
-                    len(cubes.progress.pieces) > 1 or monotonic() - started > SMALL_COUNT
-                ):
-                    may_sweep = False
-                    if (yield from self._swept(tally.total(), arguments, effort)):
-                        return
+                if trials and cubes.progress.pieces and trials.takes_over(given.total):
+                    return
         self.confirmation = cubes.progress.confirmation
-        if options.confirm and self.confirmation == UNCONFIRMED and self.backend != "sweep":
-            self._second_opinion(
-                sum(size * number for size, number in tally.items()), monotonic() - started
-            )
 
-    def _cubes(
-        self, backend: str, deadline: Deadline, arguments: Arguments, effort: Effort
-    ) -> Cubes:
-        cubes = Cubes(self._job(backend, deadline), self._options, deadline, self.stats)
-        if self._options.confirm and backend != "sat":
-            cubes.certify = lambda has_proof: arguments.advance(effort.after[not has_proof])
-        return cubes
+    def _certify(self, has_proof: bool, best: Ints | None) -> Confirmation | None:
+        if best is None:
+            return self._arguments.advance(self._effort.after[not has_proof])
+        assert self.question is not None
+        return Arguments(self.question.statement, self._deadline, 0, best).advance(FOR_AN_OPTIMUM)
+
+    def _with_count(self, count: int, given: Given) -> Generator[Batch, None, None]:
+        """Hold the sweep's count against the listing, and supply what that has not given."""
+        assert self.question is not None
+        if self.confirmation is None:
+            self.backend = "sweep"
+            if given.kept:
+                yield from given.rest(self._job("sweep"), self._deadline, self._options.cores)
+        if given.total > count or (given.total < count and (self.confirmation or given.kept)):
+            raise VerificationError(f"the sweep counts {count}, but a listing has {given.total}")
+        if self.confirmation == UNCONFIRMED and self._options.confirm:
+            route = self._lister if self.backend == "sweep" else "sweep"
+            self.confirmation = Confirmation(Evidence.AGREEMENT, route)
+        self.confirmation = self.confirmation or UNCONFIRMED
+        nothing = np.zeros((0, self.question.statement.declared), int)
+        yield Batch(nothing, +Counter({1: count - given.total}))
 
     def _sweeper(self) -> Sweeper:
         return Sweeper(self._options, self._deadline, self.stats, lambda done: self.report(done))
-
-    def _swept(
-        self, delivered: int | None, arguments: Arguments, effort: Effort
-    ) -> Generator[Batch, None, bool]:
-        """Count by the sweep, and confirm that by listing if it fits. Returns whether it counted.
-
-        If a listing has `delivered` some solutions already, the sweep may give up.
-        """
-        assert self.question is not None
-        statement, options, started = self.question.statement, self._options, monotonic()
-        sweeper = self._sweeper()
-        count = (sweeper.count if delivered is None else sweeper.try_count)(statement, self._over)
-        if count is None:
-            return False
-        self.backend, confirmation, listed = "sweep", UNCONFIRMED, 0
-        spent = monotonic() - started - self.stats.pop("compile_seconds")
-        budget = None if options.confirm == "require" else budget_for(spent)
-        if options.confirm and can_be_listed(count, statement, budget):
-            with suppress(*() if budget is None else (TimeLimitError,)):
-                load("ferz.verification.completeness", self._deadline)
-                cubes = self._cubes("auto", self._deadline.within(budget), arguments, effort)
-                with closing(cubes.batches(whole=False)) as batches:
-                    for batch in batches:
-                        listed += batch.tally.total()
-                        yield Batch(batch.solutions, Counter())
-                if listed != count:
-                    raise VerificationError(f"the sweep counts {count}, but a listing has {listed}")
-                confirmation = cubes.progress.confirmation or UNCONFIRMED
-                if confirmation == UNCONFIRMED:
-                    confirmation = Confirmation(Evidence.AGREEMENT, cubes.backend)
-        if (found := max(listed, delivered or 0)) > count:
-            raise VerificationError(f"the sweep counts {count}, but a listing has found {found}")
-        self.confirmation = confirmation
-        yield Batch(np.zeros((0, statement.declared), int), +Counter({1: count - (delivered or 0)}))
-        return True
 
     def _second_opinion(self, listed: int, seconds: float) -> None:
         assert self.question is not None
@@ -242,11 +244,11 @@ class Run:
             self.backend, self.confirmation = "weights", confirmation
         return confirmation is not None
 
-    def _job(self, backend: str, deadline: Deadline) -> Job:
+    def _job(self, backend: str) -> Job:
         assert self.question is not None
-        options, statement = self._options, self.question.statement
+        options, statement, deadline = self._options, self.question.statement, self._deadline
         needed = options.up_to_symmetry
-        if needed or (self.goal in (Goal.COUNT, Goal.ALL) and backend != "sweep"):
+        if needed or (self.goal in WHOLE and backend != "sweep"):
             symmetries = self._model.symmetries(needed or worth_proposing(statement), every=needed)
             # A checkpoint must get the same group each time, which a budget would not ensure.
             matched_only = bool(options.save or (options.checkpoint and not needed))

@@ -30,7 +30,7 @@ Decide = Callable[..., Ints | None]
 
 
 def worth_proposing(statement: Statement) -> bool:
-    return sum(len(block.rows.refs) for block in statement.blocks) <= PLAIN_TERMS
+    return statement.terms <= PLAIN_TERMS
 
 
 def established(

@@ -16,6 +16,7 @@ from ferz.core.normal_form import NormalForm
 from ferz.core.ragged import Ints
 from ferz.search.confirmation import BUDGET_FACTOR, UNCONFIRMED, Confirmation, confirm
 from ferz.search.engines import engine
+from ferz.search.race import race
 from ferz.verification.ledger import Batch, Ledger, Question
 
 # A cube is split once it has this many solutions, which keeps blocking clauses few. A SAT search
@@ -36,6 +37,9 @@ class Job:
     encodings: Mapping[str, str]
     seed: int
     memory_limit: int | None
+    # Whether another engine may yet take over, and whether that is CP-SAT, running beside SAT.
+    provisional: bool = False
+    racing: bool = False
     # What engines and checkers have prepared in this process.
     cache: dict[str, Any] = field(default_factory=dict)
 
@@ -99,6 +103,7 @@ class Work:
             memory_limit=job.memory_limit,
             wants_proof=confirming.wanted,
             dense=piece.dense,
+            impatient=job.provisional and not piece.cube,
             deadline=deadline,
             cache=job.cache,
         )
@@ -106,7 +111,7 @@ class Work:
     def batches(self) -> Generator[Batch, None, None]:
         """Checked solutions, and an empty batch now and then. If they run out, `claim` is set."""
         piece, ledger = self._piece, self.ledger
-        start = engine(self._job.backend, self._task.deadline)
+        start = race if self._job.racing else engine(self._job.backend, self._task.deadline)
         most = 1 + MOST_SOLUTIONS // 8
         if piece.cube and self._job.backend == "sat":
             most = MOST_SOLUTIONS * (10 if piece.dense and self._job.solver is None else 1)
@@ -143,9 +148,8 @@ class Work:
             earned = BUDGET_FACTOR * self._seconds
             budget = None if confirming.spare is None else earned + confirming.spare
             outcome.confirmation = None
-            confirmation, seconds = confirm(
-                self._job.backend, self._task, self.claim, self.ledger, budget
-            )
+            backend = outcome.stats.get("winner", self._job.backend)
+            confirmation, seconds = confirm(backend, self._task, self.claim, self.ledger, budget)
             outcome.confirmation = confirmation if confirming.keep else confirmation.without_proof()
             outcome.stats["confirm_seconds"], outcome.overdrawn = seconds, seconds - earned
 

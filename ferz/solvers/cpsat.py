@@ -92,6 +92,9 @@ def _parameters(model: CpSatModel, task: Task, enumerating: bool) -> Any:
     parameters.num_workers = task.workers
     # With few workers its defaults leave Boolean constraints out of the LP, and then a mutilated
     # board is refuted by search alone.
+    if task.impatient and not task.form.objective:
+        # The certificate finder is there for that, and a full LP slows the search for a solution.
+        return parameters
     if parameters.num_workers == 1:
         parameters.linearization_level = 2
     elif parameters.num_workers < 8:
@@ -140,10 +143,10 @@ class _Solve(native.SolutionCallback):  # type: ignore[misc]
         self._stopped = True
         self._solver.stop_search()
 
-    def drain(self) -> list[list[int] | None]:
+    def drain(self, patience: float) -> list[list[int] | None]:
         taken = []
         with suppress(Empty):
-            taken.append(self.solutions.get(timeout=POLL))
+            taken.append(self.solutions.get(timeout=patience))
             self.done.wait(GATHER)
             taken += [self.solutions.get_nowait() for _ in range(self.solutions.qsize())]
         return taken
@@ -159,13 +162,13 @@ def _run(
         taken: list[list[int] | None] = []
         while not taken or taken[-1] is not None:
             task.deadline.check()
-            taken = solve.drain()
+            taken = solve.drain(task.poll)
             batch = [each[1 : task.form.declared + 1] for each in taken if each is not None]
             if batch or not taken:
                 yield ints(batch).reshape(len(batch), task.form.declared)
     finally:
         solve.stop()
-        solve.done.wait(GRACE)
+        solve.done.wait(task.poll if task.impatient and not enumerating else GRACE)
         if solve.response is not None:
             stats["conflicts"] += solve.response.num_conflicts
             stats["decisions"] += solve.response.num_branches

@@ -19,7 +19,7 @@ from ferz.solvers.sat_solvers import sat_solver
 
 # Solutions are handed over in batches that grow to this size, and wait no longer than this.
 LARGEST_BATCH = 1024
-LONGEST_WAIT = 0.05
+LONGEST_WAIT, IMPATIENT_WAIT = 0.05, 0.01
 
 
 def search(task: Task, stats: Stats) -> Search:
@@ -45,7 +45,7 @@ def search(task: Task, stats: Stats) -> Search:
     if task.command:
         session = OutsideSession(task.command, cnf.variables, with_proof)
     else:
-        session = SatSession(kind, cnf.variables, with_proof, task.deadline, task.under_test)
+        session = SatSession(kind, cnf.variables, with_proof, task)
         if task.dense and task.solver is None:
             session.go_in_order()
     with closing(session):
@@ -81,7 +81,8 @@ def _list(task: Task, formula: LoadedFormula) -> Iterator[Ints]:
         batch.clear()
         return solutions
 
-    size, due = 1, monotonic() + LONGEST_WAIT
+    wait = IMPATIENT_WAIT if task.impatient else LONGEST_WAIT
+    size, due = 1, monotonic() + wait
     try:
         for outcome in formula.assignments():
             if isinstance(outcome, list):
@@ -90,7 +91,7 @@ def _list(task: Task, formula: LoadedFormula) -> Iterator[Ints]:
             if outcome is None or len(batch) >= size or monotonic() > due:
                 size = min(4 * size, LARGEST_BATCH) if batch else size
                 yield emptied()
-                due = monotonic() + LONGEST_WAIT
+                due = monotonic() + wait
     except TimeLimitError:
         yield emptied()
         raise

@@ -15,8 +15,7 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ferz.core.claim import Stats
-from ferz.core.deadline import POLL, Deadline
+from ferz.core.claim import Stats, Task
 from ferz.core.errors import SolverError
 from ferz.core.ragged import Ints
 from ferz.solvers.sat_instance import Outcome, SatInstance
@@ -24,7 +23,7 @@ from ferz.solvers.sat_solvers import SatSolver
 
 # A conflict costs at most about one visit to each literal, so a slice is this over their number.
 SLICE_WORK = 30_000_000
-LONGEST_SLICE = 10_000
+LONGEST_SLICE, IMPATIENT_SLICE = 10_000, 500
 # The child looks up after this many conflicts, to see that it has not been orphaned.
 CHILD_SLICE = 1_000_000
 
@@ -34,17 +33,11 @@ if TYPE_CHECKING:
 
 
 class SatSession:
-    def __init__(
-        self,
-        kind: SatSolver,
-        variables: int,
-        with_proof: bool,
-        deadline: Deadline,
-        undisturbed: bool = False,
-    ) -> None:
+    def __init__(self, kind: SatSolver, variables: int, with_proof: bool, task: Task) -> None:
         self._instance = SatInstance(kind, variables, with_proof)
-        self._kind, self._deadline = kind, deadline
-        self._undisturbed = undisturbed
+        self._kind, self._deadline, self._poll = kind, task.deadline, task.poll
+        self._undisturbed = task.under_test
+        self._longest = IMPATIENT_SLICE if task.impatient else LONGEST_SLICE
         self._literals = 1
         self._unsent: list[list[int]] = []
         self._child: tuple[int, Channel] | None = None
@@ -57,7 +50,7 @@ class SatSession:
         # To the solvers, a budget of 0 is none.
         if self._undisturbed:
             return 0
-        return max(1, min(LONGEST_SLICE, SLICE_WORK // self._literals))
+        return max(1, min(self._longest, SLICE_WORK // self._literals))
 
     @property
     def _can_run_here(self) -> bool:
@@ -121,7 +114,7 @@ class SatSession:
                 pipe.send((self._unsent, conflicts, assumptions))
                 self._unsent.clear()
                 self._child_state = "solving"
-            if not pipe.poll(POLL):
+            if not pipe.poll(self._poll):
                 return False, None
             outcome, self._child_stats = pipe.recv()
         except (EOFError, ConnectionError):

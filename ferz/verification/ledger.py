@@ -100,9 +100,9 @@ class Ledger:
 
     def _improving(self, solutions: Ints) -> Batch:
         best = solutions[:0]
-        for solution in solutions:
-            cost = self._question.statement.cost(solution)
-            if self.cost is None or cost < self.cost:
-                self.cost, best = cost, solution[None]
+        if len(solutions):
+            costs = self._question.statement.costs(solutions)
+            if self.cost is None or costs.min() < self.cost:
+                self.cost, best = int(costs.min()), solutions[[costs.argmin()]]
                 self._parts = [best]
         return Batch(best, +Counter({1: len(best)}))

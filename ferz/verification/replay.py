@@ -112,12 +112,11 @@ def _replay(archive: zipfile.ZipFile, threads: int) -> Replayed:
         question = replace(question, group=_group(question, symmetries))
         kind, value, weights = *_check_parts(archive, claim, question, threads), None
     else:
-        kind, value, weights = (
-            "infeasible",
-            None,
-            _weights(_decoded(archive, "weights.json", SavedWeights)),
-        )
+        weights = _weights(_decoded(archive, "weights.json", SavedWeights))
         check_weights(statement, weights)
+        kind, value = "infeasible", None
+        if statement.objective and weights.best is not None:
+            kind, value = "optimal", statement.objective.value(statement.cost(weights.best))
     shown = (kind, None if value is None else str(value))
     _expect(
         shown == (claim.claim, claim.value),
@@ -129,7 +128,8 @@ def _replay(archive: zipfile.ZipFile, threads: int) -> Replayed:
 def _weights(saved: SavedWeights) -> Weights:
     _expect(all(rule in RULES for rule, *_ in saved.weights), "a weight names an unknown rule")
     table = ints([(RULES.index(rule), *numbers) for rule, *numbers in saved.weights]).reshape(-1, 4)
-    return Weights(table[:, :3], table[:, 3], saved.modulus)
+    best = None if saved.best is None else ints(saved.best)
+    return Weights(table[:, :3], table[:, 3], saved.modulus, best)
 
 
 def _group(question: Question, symmetries: list[Symmetry]) -> Group | None:

@@ -51,6 +51,8 @@ class SavedWeights(msgspec.Struct, forbid_unknown_fields=True):
     modulus: Number
     # Each is a rule, an atom, a part and the weight.
     weights: list[tuple[str, Number, Number, Number]]
+    # For an optimum, a solution that reaches it.
+    best: list[Number] | None = None
 
 
 class SavedReasons(msgspec.Struct, forbid_unknown_fields=True):
@@ -100,9 +102,9 @@ class EvidenceWriter:
                     strict=True,
                 )
             )
-            self._write(
-                "weights.json", [msgspec.json.encode(SavedWeights(weights.modulus, listed))]
-            )
+            best = None if weights.best is None else weights.best.tolist()
+            saved = SavedWeights(weights.modulus, listed, best)
+            self._write("weights.json", [msgspec.json.encode(saved)])
         claim = SavedClaim(
             "ferz-evidence",
             VERSION,

@@ -10,6 +10,7 @@ from ferz.core.facts import Facts, Weights, linear_facts
 from ferz.core.ragged import Mask
 from ferz.core.rows import Rows
 from ferz.core.statement import Statement
+from ferz.verification.witness import check_solutions
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +31,13 @@ class Contradiction:
 def check_weights(
     statement: Statement, certificate: Weights, deadline: Deadline = NEVER
 ) -> Contradiction:
-    """Raise unless the weights show that the statement has no solution."""
-    facts, modulus = linear_facts(statement, deadline), certificate.modulus
+    """Raise unless the weights show that the statement has no solution, or no better one."""
+    if certificate.best is not None:
+        if statement.objective is None:
+            raise VerificationError("the weights are for an optimum, but there is no objective")
+        check_solutions(statement, certificate.best[None])
+    facts = linear_facts(statement.bettering(certificate.best), deadline)
+    modulus = certificate.modulus
     chosen, weights = find_rows(facts, certificate), certificate.weights
     rows, equal = facts.rows.take(chosen), facts.equal[chosen]
     if modulus < 0:

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import ferz
 from ferz.solvers import cpsat, sat
 from ferz.solvers.sat_solvers import SAT_SOLVERS
+from ferz.verification.weights import check_weights
 from tests.oracles import assignments
 
 
@@ -94,3 +97,26 @@ def test_an_objective_that_is_one_comparison(test, confirm):
             result = ferz.solve(m, backend="sat", confirm=confirm, time_limit=20)
             expected = best(test(each, value) for each in range(-1, 5))
             assert (result.status, result.objective) == ("optimal", expected)
+
+
+@pytest.mark.parametrize(
+    ("piece", "side", "most"), [("bishop", 8, 14), ("king", 40, 400), ("knight", 12, 72)]
+)
+def test_weights_confirm_an_optimum(piece, side, most, tmp_path):
+    result = ferz.solve(ferz.models.pieces(side, side, piece=piece))
+    assert (result.objective, result.evidence) == (most, "certificate")
+    assert f"A solution reaches {most}" in str(result.certificate)
+    result.certificate.save(tmp_path / "a.zip")
+    checked = ferz.verify(tmp_path / "a.zip")
+    assert (checked.status, checked.objective, checked.evidence) == ("optimal", most, "certificate")
+
+
+def test_weights_do_not_pass_for_a_worse_solution_or_none():
+    puzzle = ferz.models.pieces(8, 8, piece="bishop")
+    weights, statement = ferz.solve(puzzle).certificate.grounds, puzzle.statement()
+    fewer = weights.best * (np.arange(64) != weights.best.argmax())
+    for best in (fewer, np.ones(64, int), weights.best[1:], None):
+        with pytest.raises(ferz.VerificationError):
+            check_weights(statement, replace(weights, best=best))
+    with pytest.raises(ferz.VerificationError, match="no objective"):
+        check_weights(replace(statement, objective=None), weights)

@@ -116,7 +116,7 @@ def test_a_killed_workers_cube_is_redone(eager_pool):
         if workers() and not killed:
             killed.append(os.kill(workers()[0].pid, signal.SIGKILL))
 
-    result = ferz.for_each(queens(11), sabotage, workers=2, confirm=False)
+    result = ferz.for_each(queens(11), sabotage, backend="sat", workers=2, confirm=False)
     assert (result.count, len(set(seen)), len(killed)) == (2680, 2680, 1)
 
 

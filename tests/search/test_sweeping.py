@@ -67,10 +67,9 @@ def test_it_confirms_a_count_that_has_no_proof(monkeypatch, backend):
         ferz.count(queens(8), backend=backend)
 
 
-def test_auto_moves_on_where_the_sweep_stops(caplog):
+def test_auto_moves_on_where_the_sweep_stops():
     result = ferz.count(queens(12), memory_limit="100kB", confirm=False, workers=1)
     assert (result.count, result.backend) == (14200, "sat")
-    assert "--memory-limit" in caplog.text
 
 
 @pytest.mark.parametrize("backend", ["auto", "sweep"])
@@ -80,9 +79,51 @@ def test_a_count_past_listing_stops_for_want_of_memory(backend, capsys):
 
 
 def test_a_count_past_listing_outlasts_its_trial(monkeypatch):
-    monkeypatch.setattr("ferz.search.sweeping.PROMISING", 0)
-    monkeypatch.setattr("ferz.search.sweeping.TRIAL_STATES", 100)
-    assert ferz.count(pawns(8, 8)).count == 12988816**2
+    monkeypatch.setattr("ferz.search.trials.SHORTEST", 0)
+    monkeypatch.setattr("ferz.search.trials.LOADING", 0)
+    assert ferz.count(knight(6, 9), confirm=False).count == 3374967940
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    """The sweep takes over as soon as a listing has given something."""
+
+    def takes_over(trials, found):
+        if found:
+            trials.attempt(None)
+        return found > 0
+
+    monkeypatch.setattr("ferz.search.trials.Trials.takes_over", takes_over)
+
+
+@pytest.mark.usefixtures("hasty")
+@pytest.mark.parametrize("classes", [False, True])
+def test_the_sweep_lists_just_what_is_left(classes):
+    found = ferz.solutions(queens(9), up_to_symmetry=classes)
+    expected = ferz.solutions(queens(9), up_to_symmetry=classes, backend="sat")
+    assert Counter((each, each.class_size) for each in found) == Counter(
+        (each, each.class_size) for each in expected
+    )
+    assert (found.result.backend, found.result.evidence) == ("sweep", "unconfirmed")
+    counted = ferz.count(queens(9), up_to_symmetry=classes)
+    assert (counted.count, counted.class_sizes) == (
+        expected.result.count,
+        expected.result.class_sizes,
+    )
+
+
+@pytest.mark.usefixtures("hasty")
+def test_a_sweep_that_lists_too_few_is_caught(monkeypatch):
+    honest = sweep.listing
+    monkeypatch.setattr(sweep, "listing", lambda *given: (each[::2] for each in honest(*given)))
+    with pytest.raises(ferz.VerificationError, match="the sweep counts 352"):
+        list(ferz.solutions(queens(9)))
+
+
+def test_a_slow_listing_goes_to_the_sweep():
+    found = ferz.solutions(tiling(4, 15, pieces="pentominoes"), confirm=False, up_to_symmetry=True)
+    # Goodger's Polyform Puzzler.
+    assert (len(set(found)), found.result.count, found.result.backend) == (368, 368, "sweep")
 
 
 def test_a_time_limit_leaves_the_count_unknown():

@@ -190,7 +190,7 @@ def shuffled_queens(random, rows, columns):
 def test_turning_and_shuffling_keep_the_count_and_the_frontier(plain, shuffled, size):
     random, counts, peaks = np.random.default_rng(0), set(), []
     for model in [plain(*size), plain(*size[::-1]), *(shuffled(random, *size) for _ in range(4))]:
-        resources = sweep.Resources(state_limit=10**7)
+        resources = sweep.Resources(memory_limit=1 << 28)
         counts.add(sweep.count(planned(model), resources))
         peaks.append(resources.stats["peak_states"])
     assert len(counts) == 1

@@ -114,14 +114,6 @@ def test_a_count_makes_do_with_less_memory_than_it_would_take():
     assert sweep.count(plan, tight) == 73712
 
 
-def test_the_state_limit_is_exact():
-    plan, free = planned(knight(6, 6)), sweep.Resources()
-    sweep.count(plan, free)
-    assert sweep.count(plan, sweep.Resources(state_limit=free.stats["states"])) == 9862
-    with pytest.raises(MemoryLimitError, match="states"):
-        sweep.count(plan, sweep.Resources(state_limit=free.stats["states"] - 1))
-
-
 def test_planning_keeps_to_the_deadline():
     with pytest.raises(TimeLimitError):
         sweep.plan(lower(queens(8).statement()), np.arange(64), Deadline(0))

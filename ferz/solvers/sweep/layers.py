@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from ferz.core.errors import MemoryLimitError
 from ferz.core.ragged import Ints, ints
 from ferz.solvers.sweep.records import EMPTY, LIMB_BITS, SHARD_BITS, deal, merge, table_size
 from ferz.solvers.sweep.resources import Crew, Memory, Resources
@@ -80,12 +79,7 @@ def layers(program: Program, resources: Resources, memory: Memory, crew: Crew) -
         advance = _Advance(step, layer, columns, memory, crew, benches)
         while layer:
             advance.take_turn()
-            size = size_of(advance.shards)
-            stats["peak_states"] = max(stats["peak_states"], size)
-            if resources.state_limit is not None and stats["states"] + size > resources.state_limit:
-                raise MemoryLimitError(
-                    f"the sweep needs more than its limit of {resources.state_limit:,} states"
-                )
+            stats["peak_states"] = max(stats["peak_states"], size_of(advance.shards))
         layer, weight = [shard for shard in advance.shards if len(shard)], advance.weight
         del advance
         stats["states"] += size_of(layer)

@@ -27,8 +27,6 @@ class Resources:
     workers: int = 1
     # In bytes, for the layers and the room to work on them.
     memory_limit: int | None = None
-    # For the states of all layers together.
-    state_limit: int | None = None
     # Called in the caller's thread with a guess at the share of the work that is done.
     progress: Callable[[float], object] = lambda done: None
     # Called at most once for each order tried, as soon as the memory looks too small.

@@ -19,8 +19,8 @@ WORK_A_STATE = 8
 # A plan's guesses can be far too high, so they are heeded only once the states fill this share of
 # the memory. A step takes about this multiple of the room for its states.
 SEEN, SLACK = 0.03, 1.6
-# A thinned sweep keeps about this many states of each layer.
-THINNED = 1 << 15
+# A thinned sweep keeps this many states of each layer.
+THINNED = 1 << 12
 
 
 class _Restart(Exception):
@@ -63,13 +63,13 @@ def watched(
 
 
 def thinned(plan: Plan, resources: Resources) -> float:
-    """An estimate of the count, from a sweep in which a few shards stand for each layer."""
-    scale = 1.0
+    """An estimate of the count, from a sweep in which a few states stand for each layer."""
+    scale, random = 1.0, np.random.default_rng(0)
     with Crew(resources) as crew:
         for layer in layers(plan.program, resources, Memory(resources), crew):
             whole = size_of(layer)
-            while size_of(layer[:-1]) > THINNED:
-                layer.pop()
-            scale *= whole / size_of(layer) if whole else 1
+            if whole > THINNED:
+                layer[:] = [np.concatenate(layer)[random.choice(whole, THINNED, replace=False)]]
+                scale *= whole / THINNED
     counts = [count_of(each[plan.program.words :]) for shard in layer for each in shard.tolist()]
     return scale * min(sum(counts), 10**300)

@@ -36,7 +36,7 @@ MOST_CLASSES = 300
 def find_weights(
     statement: Statement, deadline: Deadline
 ) -> Generator[float, None, Weights | None]:
-    yield 4 * VECTORISED * sum(len(block.rows.refs) for block in statement.blocks)
+    yield 4 * VECTORISED * statement.terms
     facts = linear_facts(statement, deadline)
     # Pooling adds rows up in 64 bits.
     if not len(facts) or facts.rows.magnitudes(facts.lo, facts.hi).sum() >= 2**61:
