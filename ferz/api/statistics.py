@@ -76,7 +76,7 @@ def distribution(model: Model, expression: Any, over: Any = None, **keywords: An
             found = calls.solutions(
                 scope.model,
                 over,
-                backend=best_engine(lower(replace(statement, objective=None))),
+                backend=best_engine(lower(replace(statement, objective=None)), True),
                 time_limit=seconds,
                 workers=options.workers,
                 confirm=options.confirm,

@@ -61,12 +61,25 @@ class Indicators:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Runs:
+    """Says that a table's rows are an automaton's steps: a state, a symbol, and the next state.
+
+    The rows `starts[i]:starts[i + 1]` lead from state 0 to an accepting one. Nothing but that rule
+    reads the states, so an engine that takes automata whole can do without them.
+    """
+
+    starts: Ints
+    accepting: Ints
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Table:
     """Each row of the matrix `variables + offsets` is a row of `allowed`, which is not empty."""
 
     variables: Ints
     offsets: Ints
     allowed: Ints
+    runs: Runs | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -66,7 +66,7 @@ def carried(variables: Any, before: Iterable[Any], after: Iterable[Any]) -> Move
 
 def chosen(booleans: Ints, describe: Callable[[Ints], list[T]]) -> list[tuple[T, ...]]:
     """For each solution, what its true Booleans stand for. Each is described once, by position."""
-    used = booleans.any(axis=0).nonzero()[0]
+    used = np.flatnonzero(booleans.any(axis=0))
     solutions, places = booleans[:, used].nonzero()
     things = map(describe(used).__getitem__, places.tolist())
     return [

@@ -3,7 +3,7 @@
 from ferz.core.claim import Engine
 from ferz.core.deadline import Deadline
 from ferz.core.loading import load
-from ferz.core.normal_form import Linear, NormalForm, Product, Schedule
+from ferz.core.normal_form import Linear, NormalForm, Product, Schedule, Table
 from ferz.encodings.reference import NARROW
 
 # Each is a module of `ferz.solvers` with a `search` function, loaded when first used.
@@ -17,7 +17,7 @@ def engine(name: str, deadline: Deadline) -> Engine:
     return search
 
 
-def best_engine(form: NormalForm) -> str:
+def best_engine(form: NormalForm, listing: bool) -> str:
     """SAT starts sooner and brings its own proof; CP-SAT is the better at arithmetic and optima."""
     spans = form.hi - form.lo
     # CP-SAT refuses a model whose domains do not add up within 64 bits.
@@ -26,7 +26,9 @@ def best_engine(form: NormalForm) -> str:
     if spans.max() > NARROW or form.objective:
         return "cpsat"
     for primitive in form.constraints:
-        if isinstance(primitive, Product | Schedule):
+        if isinstance(primitive, Product | Schedule) or (
+            isinstance(primitive, Table) and primitive.runs and not listing
+        ):
             return "cpsat"
         if isinstance(primitive, Linear):
             least, most = primitive.rows.bounds(form.lo, form.hi)

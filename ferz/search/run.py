@@ -161,7 +161,7 @@ class Run:
             if not (plain and free and trials and trials.count is not None):
                 raise
         if trials and trials.count is not None:
-            yield from self._with_count(trials.count, given)
+            yield from self._with_count(trials, given)
         elif options.confirm and self.confirmation == UNCONFIRMED and self.backend != "sweep":
             self._second_opinion(given.total, monotonic() - started)
 
@@ -204,20 +204,21 @@ class Run:
         assert self.question is not None
         return Arguments(self.question.statement, self._deadline, 0, best).advance(FOR_AN_OPTIMUM)
 
-    def _with_count(self, count: int, given: Given) -> Generator[Batch, None, None]:
+    def _with_count(self, trials: Trials, given: Given) -> Generator[Batch, None, None]:
         """Hold the sweep's count against the listing, and supply what that has not given."""
-        assert self.question is not None
+        count, question, options = trials.count, self.question, self._options
+        assert question is not None and count is not None
         if self.confirmation is None:
             self.backend = "sweep"
             if given.kept:
-                yield from given.rest(self._job("sweep"), self._deadline, self._options.cores)
+                yield from given.rest(trials.listing(question), self._deadline, options.cores)
         if given.total > count or (given.total < count and (self.confirmation or given.kept)):
             raise VerificationError(f"the sweep counts {count}, but a listing has {given.total}")
         if self.confirmation == UNCONFIRMED and self._options.confirm:
             route = self._lister if self.backend == "sweep" else "sweep"
             self.confirmation = Confirmation(Evidence.AGREEMENT, route)
         self.confirmation = self.confirmation or UNCONFIRMED
-        nothing = np.zeros((0, self.question.statement.declared), int)
+        nothing = np.zeros((0, question.statement.declared), np.int64)
         yield Batch(nothing, +Counter({1: count - given.total}))
 
     def _sweeper(self) -> Sweeper:
@@ -262,7 +263,7 @@ class Run:
                 if backend != "sweep" or options.save:
                     statement = with_symmetry_broken(statement, group, deadline)
         form = lower(statement, deadline)
-        backend = best_engine(form) if backend == "auto" else backend
+        backend = best_engine(form, bool(len(self._over))) if backend == "auto" else backend
         memory = memory_budget(options.memory_limit) if backend == "sweep" else None
         return Job(
             self.question, form, backend, options.solver, options.encodings, options.seed, memory

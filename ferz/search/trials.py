@@ -7,28 +7,31 @@ the listing goes on for as long as it may serve to confirm that.
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 from time import monotonic
 
 from ferz.core.errors import MemoryLimitError, TimeLimitError, UnsupportedError
 from ferz.core.loading import is_loaded, load
+from ferz.core.lowering import lower
 from ferz.search.confirmation import budget_for
 from ferz.search.memory import memory_budget
 from ferz.search.sweeping import CONCEIVABLE, Sweeper, advise, can_be_listed, listing_seconds
+from ferz.search.work import Job
 from ferz.solvers import sweep
 from ferz.verification.ledger import Question
 
 # In seconds: to load the kernels, to plan for each term of a model, and the shortest attempt.
-LOADING, PLANNING, SHORTEST = 0.3, 1e-5, 0.25
+LOADING, PLANNING, SHORTEST = 0.3, 1e-5, 0.4
 # The next attempt is made when the listing has run this many times as long.
 AGAIN = 4
-# A listing that is to be confirmed has this many seconds to itself.
-UNDISTURBED = 0.3
+# The seconds that a listing has to itself: without confirmation, and with.
+UNDISTURBED = (0.01, 0.3)
 # A listing that would take more seconds than this is no way out for a sweep that is too large.
 HOPELESS = 3600
 # The sweep lists no more solutions than this, nor more values, since all of them are kept.
 MOST_SOLUTIONS, MOST_VALUES = 1_000_000, 300_000_000
 # Listing takes the sweep this many times as long as counting, and this many bytes a word of state.
-RANKING, RANKING_BYTES = 3, 32
+RANKING, RANKING_BYTES = 1.5, 32
 
 
 class Trials:
@@ -37,7 +40,7 @@ class Trials:
         self._sweeper, self._counting = sweeper, counting
         self._statement, self._over = question.statement, question.over
         self._due = PLANNING * self._statement.terms + LOADING * (not is_loaded(sweep.__name__))
-        self._due = max(self._due, UNDISTURBED * bool(sweeper.options.confirm))
+        self._due = max(self._due, UNDISTURBED[bool(sweeper.options.confirm)])
         self._plan: sweep.Plan | None = None
         self._estimate: float | None = None
         # The clock starts late by the time that the attempts have taken.
@@ -77,6 +80,12 @@ class Trials:
         stats = self._sweeper.stats
         needed: int = RANKING_BYTES * stats["states"] * stats["state_words"]
         return needed <= memory_budget(self._sweeper.options.memory_limit)
+
+    def listing(self, question: Question) -> Job:
+        """The sweep has no use for symmetry, unless classes are wanted."""
+        question = question if question.classes else replace(question, group=None)
+        form, memory = lower(self._statement), memory_budget(self._sweeper.options.memory_limit)
+        return Job(question, form, "sweep", None, {}, 0, memory, cache={"plan": self._plan})
 
     def attempt(self, seconds: float | None) -> None:
         """Count, or raise. With no `seconds`, the sweep is not given up for a listing."""

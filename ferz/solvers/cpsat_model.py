@@ -25,6 +25,7 @@ from ferz.core.normal_form import (
     NormalForm,
     Primitive,
     Product,
+    Runs,
     Schedule,
     Table,
 )
@@ -82,7 +83,7 @@ class CpSatModel:
     def __init__(self, form: NormalForm, tied: bool, deadline: Deadline) -> None:
         """With `tied`, every helper is a function of the declared variables."""
         self.proto: Any = native.CpModelProto()
-        self._form, self._deadline = form, deadline
+        self._form, self._tied, self._deadline = form, tied, deadline
         self._variables = 0
         # Presolve loses solutions once the coefficients of a row add up to more than 32 bits.
         self.presolve_is_safe = True
@@ -143,6 +144,14 @@ class CpSatModel:
                     if at.shape[1] > 1:
                         views, numbers = _views(variables.items[at], offsets[at])
                         yield from _filled(f"constraints{{all_diff{{{views}}}}}", numbers)
+            case Table(variables, offsets, allowed, Runs(starts, accepting)) if not self._tied:
+                tails, labels, heads = allowed.T.tolist()
+                moves = f"transition_tail:{tails} transition_label:{labels} transition_head:{heads}"
+                for _, at in by_size(starts):
+                    if at.shape[1]:
+                        views, numbers = _views(variables[at, 1], offsets[at, 1])
+                        pattern = f"automaton{{{views} {moves} final_states:{accepting.tolist()}}}"
+                        yield from _filled(f"constraints{{{pattern}}}", numbers)
             case Table(variables, offsets, allowed):
                 views, numbers = _views(variables, offsets)
                 pattern = f"constraints{{table{{{views} values:{allowed.ravel().tolist()}}}}}"

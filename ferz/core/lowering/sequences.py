@@ -4,7 +4,7 @@ import numpy as np
 
 from ferz.core.limits import MAX_VARIABLES, check_size
 from ferz.core.lowering.builder import FormBuilder
-from ferz.core.normal_form import AllDifferent, Table
+from ferz.core.normal_form import AllDifferent, Runs, Table
 from ferz.core.operations import Automaton, Block, Op
 from ferz.core.ragged import Ints, Ragged, by_size, ints, pairs_within, ranges
 from ferz.core.rows import FALSE, TRUE, Rows
@@ -114,7 +114,9 @@ def define_lex(form: FormBuilder, block: Block) -> Ints:
     return holds
 
 
-def _run(form: FormBuilder, block: Block, read: Rows, moves: Ints) -> Rows:
+def _run(
+    form: FormBuilder, block: Block, read: Rows, moves: Ints, runs: Runs | None = None
+) -> Rows:
     """The last state of each node's run, where `moves` lists (state, what is read, next state)."""
     sizes, last = np.diff(block.starts), int(moves[:, ::2].max(initial=0))
     states = ranges(np.zeros(len(block), np.int64), sizes + 1)
@@ -122,7 +124,7 @@ def _run(form: FormBuilder, block: Block, read: Rows, moves: Ints) -> Rows:
     before = np.delete(np.arange(len(variables)), states.starts[1:] - 1)
     if len(before):
         steps = np.column_stack([variables[before], read.refs >> 1, variables[before + 1]])
-        form.add(Table(steps, read.constants[:, None] * [0, 1, 0], moves))
+        form.add(Table(steps, read.constants[:, None] * [0, 1, 0], moves, runs))
     return Rows.of_refs(2 * variables[states.starts[1:] - 1])
 
 
@@ -138,8 +140,9 @@ def require_regular(form: FormBuilder, block: Block) -> None:
     if not len(moves):
         form.require(define_regular(form, block))
         return
-    last = _run(form, block, form.views(block.rows), moves)
-    form.clauses(Ragged.of_matrix(form.equals(last, automaton.accepting.nonzero()[0])))
+    runs = Runs(block.starts, automaton.accepting.nonzero()[0])
+    last = _run(form, block, form.views(block.rows), moves, runs)
+    form.clauses(Ragged.of_matrix(form.equals(last, runs.accepting)))
 
 
 def define_regular(form: FormBuilder, block: Block) -> Ints:

@@ -12,7 +12,7 @@ def search(task: Task, stats: Stats) -> Search:
     if task.form.objective:
         raise UnsupportedError("the sweep does not optimise; see ferz.distribution")
     over = task.over if len(task.over) else np.arange(task.form.declared)
-    plan = sweep.plan(task.form, over, task.deadline)
+    plan = task.cache.get("plan") or sweep.plan(task.form, over, task.deadline)
     load(sweep.__name__, task.deadline)
     resources = sweep.Resources(task.deadline, task.workers, task.memory_limit, stats=stats)
     for batch in sweep.listing(plan, resources):
