@@ -16,6 +16,7 @@ from ferz.core.limits import MAX_CELLS, MAX_TERMS, check_size, whole_number
 from ferz.core.ragged import Ints, Ragged, by_size
 
 Step = tuple[int, int]
+MAX_MOVES = MAX_TERMS // 4
 
 
 def leaps(a: int, b: int) -> tuple[Step, ...]:
@@ -62,8 +63,11 @@ class Chessman:
 
     def moves(self, board: Board) -> Ints:
         """The numbers of the stations before and after each move."""
+        # A slider's lines in one direction hold every cell, and are fewer than rows plus columns.
+        least = self.slides * len(board) ** 2 // (board.rows + board.columns) - len(board)
+        check_size(least, MAX_MOVES, "moves or more")
         lines = self.lines(board)
-        check_size(int((lines.sizes**2).sum()), MAX_TERMS // 4, "moves")
+        check_size(int((lines.sizes**2).sum()), MAX_MOVES, "moves")
         pairs = [np.empty((0, 2), np.int64)]
         for _, positions in by_size(lines.starts):
             members = lines.items[positions]

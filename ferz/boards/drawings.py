@@ -45,10 +45,13 @@ def _read(path: str | os.PathLike[str]) -> set[tuple[int, int]]:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     check_size(len(text), MAX_CHARACTERS, f"characters or more of {path}")
+    # Comments may hold marks too, so the exact count comes later.
+    check_size(sum(map(text.count, CELLS)), 2 * MAX_CELLS, f"cell marks in {path}")
+    check_size(text.count("\n"), 2 * MAX_CELLS, f"lines of {path}")
     try:
         return drawn_cells(text)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
 
 
 def drawn_cells(text: str) -> set[tuple[int, int]]:
@@ -60,6 +63,7 @@ def drawn_cells(text: str) -> set[tuple[int, int]]:
         (d for d in DELIMITERS if any(d in line.strip(DELIMITERS + " ") for _, line in lines)), None
     )
     rows = _delimited(lines, delimiter) if delimiter else _spaced(lines)
+    check_size(sum(map("".join(rows).count, CELLS)), MAX_CELLS, "cells")
     cells = [(-r, c) for r, row in enumerate(rows) for c, mark in enumerate(row) if mark in CELLS]
     if not cells:
         raise InputError("no cell is drawn; mark each with #, and each gap with a dot")

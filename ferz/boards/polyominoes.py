@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ferz.core.errors import InputError, unknown_name
-from ferz.core.limits import whole_number
+from ferz.core.limits import MAX_PIECE_CELLS, check_size, whole_number
 
 Shape = tuple[tuple[int, int], ...]
 
@@ -79,6 +79,7 @@ def as_piece(piece: Any) -> Piece:
         cells = set()
     if not cells:
         raise InputError(f"{piece!r} is not a piece; give a name, or (row, column) pairs")
+    check_size(len(cells), MAX_PIECE_CELLS, "cells in a piece")
     return Piece(f"{len(cells)}-cell piece", normalised(cells))
 
 

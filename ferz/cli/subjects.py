@@ -87,7 +87,7 @@ def _from_script(path: Path) -> Model:
         # What the script prints must not mix with the results.
         with redirect_stdout(sys.stderr):
             model = runpy.run_path(str(path), run_name=path.stem).get("model")
-    except TimeLimitError:
+    except (TimeLimitError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)

@@ -21,7 +21,7 @@ from ferz.core.arrays import (
     combined,
 )
 from ferz.core.errors import InputError
-from ferz.core.limits import whole_number
+from ferz.core.limits import MAX_TERMS, check_size, whole_number
 from ferz.core.operations import NO_DATA, Op
 from ferz.core.ragged import Ints, Ragged, ints, starts_of
 from ferz.core.scalars import WHOLE, Bool, Chain, Int, node, total
@@ -62,6 +62,7 @@ def groups(members: Any, by: Any = None, count: int | None = None) -> Groups:
         count = len(distinct)
     elif ((keys < 0) | (keys >= whole_number(count, "count", 0))).any():
         raise InputError(f"with count={count}, the keys of groups must lie in 0..{count - 1}")
+    check_size(count, MAX_TERMS, "groups")
     order = Ragged.grouped(np.arange(len(keys)), keys, count)
     return Groups(members.ravel()[order.items], order.starts, (count,))
 

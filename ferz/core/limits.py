@@ -12,6 +12,10 @@ MAX_TERMS = 100_000_000
 MAX_CNF_LITERALS = 300_000_000
 MAX_LISTED = 1_000_000
 MAX_CELLS = 1_000_000
+MAX_PIECE_CELLS = 10_000
+MAX_DEPTH = 100_000
+# CP-SAT takes no more.
+MAX_WORKERS = 10_000
 MAX_FILE_BYTES = 1 << 30
 
 # Large blocks are worked on in pieces of about this many terms, so that the clock is read often.

@@ -239,6 +239,7 @@ class Model:
     ) -> "Model":
         """A model that makes the statement, and can be added to."""
         model = Model()
+        model.tape.loaded = len(statement.blocks)
         for each in statement.declarations:
             model._declare(each.name, each.shape, each.lo, each.hi, each.boolean)
         for depth, block in enumerate(statement.blocks, 1):

@@ -13,6 +13,7 @@ from ferz.core.arrays import Array, as_array, as_booleans
 from ferz.core.errors import InputError
 from ferz.core.language import all as all_of
 from ferz.core.language import concatenate, groups
+from ferz.core.limits import MAX_TERMS, check_size
 from ferz.core.operations import Graph, Op
 from ferz.core.ragged import ints
 from ferz.core.sequences import sequence
@@ -96,6 +97,7 @@ def circuit(successors: Any) -> Any:
     """Going from each `i` to `successors[i]` runs through all of 0..n-1 in one cycle."""
     successors = sequence(successors, "circuit")
     count = successors.shape[-1]
+    check_size(count**2, MAX_TERMS, "arcs", "give hamiltonian_cycle() a sparser graph")
     tails, heads = np.nonzero(~np.eye(count, dtype=bool) | (count == 1))
     return _cycle(Graph(count, tails, heads, True), successors[..., tails] == heads)
 

@@ -18,6 +18,8 @@ from ferz.core.tape import Tape, write_node, write_wide_node
 
 # Lists shorter than this are copied, so that a variable never keeps a long sum alive.
 SHARED_FROM = 16
+# Like terms are merged when two lists this long meet, or a recurrence would double them each time.
+MERGED_FROM = 1024
 WHOLE = (int, np.integer, np.bool_)
 
 
@@ -26,6 +28,13 @@ def _extended(entries: list[int], length: int, more: list[int]) -> list[int]:
         return entries[:length] + more
     entries += more
     return entries
+
+
+def _merged(terms: list[int]) -> list[int]:
+    coefs = dict.fromkeys(terms[::2], 0)
+    for ref, coef in zip(terms[::2], terms[1::2], strict=True):
+        coefs[ref] += coef
+    return [number for ref, coef in coefs.items() for number in (ref, _checked(coef))]
 
 
 def _checked(number: int) -> int:
@@ -68,6 +77,8 @@ class Int(Expression):
                 self, other = other, self
             tape = self.tape if self.tape is other.tape else shared_tape(self, other)
             terms = _extended(self.terms, self.length, other.terms[: other.length])
+            if other.length > MERGED_FROM and 2 * other.length > self.length:
+                terms = _merged(terms)
             constant = self.constant + other.constant
             depth = self.depth if self.depth > other.depth else other.depth
             return Int(tape, depth, terms, constant and _checked(constant))

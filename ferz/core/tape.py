@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ferz.core.errors import InputError
+from ferz.core.limits import MAX_DEPTH, check_size
 from ferz.core.operations import NO_DATA, Block, Op
 from ferz.core.ragged import Ints, ints
 from ferz.core.rows import Rows
@@ -73,6 +74,8 @@ class Page:
 class Tape:
     def __init__(self) -> None:
         self.size = 1
+        # The levels that a loaded model takes up, one for each of its blocks.
+        self.loaded = 0
         self.declarations: list[Declaration] = []
         self.pages: dict[tuple[int, Op, bytes], Page] = {}
 
@@ -84,6 +87,9 @@ class Tape:
         key = (depth, op, b"" if data is NO_DATA else b"%d " % data.shape[1] + data.tobytes())
         page = self.pages.get(key)
         if page is None:
+            check_size(
+                depth - self.loaded, MAX_DEPTH, "levels of nesting", "reduce a list in one call"
+            )
             page = self.pages[key] = Page(data)
         return page
 

@@ -20,7 +20,7 @@ from ferz.formats.files import at_line
 COMMENT = re.compile(r"^[ \t]*c.*", re.MULTILINE)
 SHOW = re.compile(r"^[ \t]*c[ \t]+(?:p[ \t]+show|ind)[ \t]+(\d.*)", re.MULTILINE)
 # SATLIB's files end with a line of `%`, a line of `0`, and nothing else.
-ENDING = re.compile(r"^[ \t]*%\s*0?\s*\Z|\x1a\s*\Z", re.MULTILINE)
+ENDING = re.compile(r"^[ \t]*%\s*+0?\s*+\Z|\x1a\s*+\Z", re.MULTILINE)
 HEADER = re.compile(r"p[ \t]+cnf[ \t]+(\d{1,18})[ \t]+(\d{1,18})[ \t]*$", re.MULTILINE | re.ASCII)
 NOT_A_LITERAL = re.compile(r"[^\s\d-]|-(?!\d)|\d-|\d{19}", re.ASCII)
 

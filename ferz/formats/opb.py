@@ -25,9 +25,9 @@ from ferz.formats.files import at_line
 NAME = r"[A-Za-z_][\w\[\]]*"
 COMMENT = re.compile(r"^[ \t]*\*.*", re.MULTILINE)
 HEADER = re.compile(r"\A\s*\*\s*#variable=\s*(\d{1,18})\s*#constraint=\s*(\d{1,18})")
-TERM = re.compile(rf"\s*([+-]?)\s*(\d{{1,30}})\s*\*?((?:\s*~?{NAME})+)")
+TERM = re.compile(rf"\s*+([+-]?)\s*+(\d{{1,30}})\s*+\*?((?:\s*+~?{NAME})++)")
 OPENING = re.compile(r"(min|max)\s*:")
-CLOSING = re.compile(r"\s*(?:(>=|<=|=|>|<)\s*([+-]?\d{1,30})\s*)?;\s*")
+CLOSING = re.compile(r"\s*+(?:(>=|<=|=|>|<)\s*+([+-]?\d{1,30})\s*+)?;\s*")
 RELATIONS = {
     ">=": operator.ge,
     "<=": operator.le,

@@ -67,8 +67,9 @@ class Pawns(Puzzle):
         self._neighbours: dict[Cell, frozenset[Cell]] = {}
         # The moves that have passed the rule check before.
         self._fair: set[tuple[Cell, Cell]] = set()
-        sides = board.graph(SIDE_STEPS).to_directed()
-        self.steps: Ints = np.fromiter(sides.edges, np.dtype((np.int64, 2)))
+        sides = board.pairs(SIDE_STEPS)
+        steps = np.concatenate([sides, sides[:, ::-1]])
+        self.steps: Ints = steps[np.lexsort(steps.T[::-1])]
         if keep_neighbours:
             self._neighbours_stay_neighbours()
         else:

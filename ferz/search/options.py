@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any, Literal
 
 from ferz.core.errors import InputError, unknown_name
-from ferz.core.limits import whole_number
+from ferz.core.limits import MAX_WORKERS, check_size, whole_number
 from ferz.encodings.registry import resolve
 from ferz.formats.files import PathLike
 from ferz.search.engines import BACKENDS
@@ -57,7 +57,9 @@ class Options:
             raise InputError(f"the time limit must be a number of seconds, not {limit!r}")
         whole_number(self.seed, "the seed", 0)
         if self.workers is not None:
-            whole_number(self.workers, "the number of workers", 1)
+            check_size(
+                whole_number(self.workers, "the number of workers", 1), MAX_WORKERS, "workers"
+            )
         if self.confirm not in (True, False, "require"):
             raise InputError(f'confirm must be True, False or "require", not {self.confirm!r}')
         if self.memory_limit is not None:
