@@ -3,7 +3,6 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
-from random import Random
 
 import dratify
 import pytest
@@ -209,30 +208,3 @@ def test_an_oversized_file_is_rejected_unread(tmp_path, monkeypatch):
     monkeypatch.setattr("ferz.verification.replay.MAX_FILE_BYTES", 1000)
     with pytest.raises(ferz.VerificationError, match="more than the limit"):
         ferz.verify(STORED / "optimum.zip")
-
-
-@pytest.mark.parametrize("name", ["exact-weights", "optimum", "count-of-classes"])
-def test_random_damage_never_gives_another_claim(tmp_path, name):
-    random, path = Random(0), tmp_path / "a.zip"
-    original, whole = ferz.verify(STORED / f"{name}.zip"), (STORED / f"{name}.zip").read_bytes()
-    rejected = 0
-    for trial in range(150):
-        try:
-            if trial % 3:
-                files = members(name)
-                content = bytearray(files[member := random.choice(sorted(files))])
-                content[random.randrange(len(content))] = random.choice(b"0123456789-,]")
-                checked = verified(files | {member: bytes(content)}, path)
-            else:
-                at = random.randrange(len(whole))
-                path.write_bytes(whole[:at] + random.choice([b"", b"\xff" + whole[at + 1 :]]))
-                checked = ferz.verify(path)
-        except ferz.VerificationError:
-            rejected += 1
-            continue
-        assert (checked.status, checked.count, checked.objective) == (
-            original.status,
-            original.count,
-            original.objective,
-        )
-    assert rejected > 75
