@@ -140,7 +140,7 @@ def _delimited(lines: list[Line], delimiter: str) -> list[str]:
 def _spaced(lines: list[Line]) -> list[str]:
     """A space is a gap, unless spaces stand between all the marks."""
     lines = [
-        (n, text) for n, line in lines if (text := line.rstrip(DELIMITERS + " ").replace('"', ""))
+        (n, text) for n, line in lines if (text := line.replace('"', "").rstrip(DELIMITERS + " "))
     ]
     for number, line in lines:
         if set(line.strip()) & set(DELIMITERS):

@@ -44,11 +44,11 @@ def _option(name: str, declared: Parameter) -> click.Option:
             uses.setdefault(each, []).append(puzzle.name)
     return click.Option(
         [declared.flag, name],
-        type=str if declared.kind is list else declared.kind,
+        # Click 8.2.0 never sets a flag that is given a type.
+        type=int if declared.kind is int else None,
         is_flag=declared.kind is bool,
         multiple=declared.kind is list,
         metavar=declared.metavar,
-        default=None,
         help=" ".join(f"{', '.join(names)}: {each.help}" for each, names in uses.items()),
         shell_complete=offering([choice for each in uses for choice in each.choices], files=True),
     )
@@ -63,7 +63,11 @@ def subject_parameters() -> list[click.Parameter]:
 
 
 def build(subject: str, size: str | None, parameters: Mapping[str, Any]) -> Model:
-    given = {PARAMETERS[name].flag: v for name, v in parameters.items() if v not in (None, ())}
+    given = {
+        PARAMETERS[name].flag: value
+        for name, value in parameters.items()
+        if value not in (None, ()) and value is not False
+    }
     puzzle = PUZZLES.get(subject)
     if puzzle is None and not Path(subject).suffix:
         raise unknown_name("puzzle", subject, [*PUZZLES, "or a .py, .cnf, .opb or .json file"])

@@ -27,6 +27,7 @@ COMMENT = re.compile(r"^[ \t]*\*.*", re.MULTILINE)
 HEADER = re.compile(r"\A\s*\*\s*#variable=\s*(\d{1,18})\s*#constraint=\s*(\d{1,18})")
 TERM = re.compile(rf"\s*+([+-]?)\s*+(\d{{1,30}})\s*+\*?((?:\s*+~?{NAME})++)")
 OPENING = re.compile(r"(min|max)\s*:")
+OPENINGS = re.compile(rf";\s*+{OPENING.pattern}")
 CLOSING = re.compile(r"\s*+(?:(>=|<=|=|>|<)\s*+([+-]?\d{1,30})\s*+)?;\s*")
 RELATIONS = {
     ">=": operator.ge,
@@ -42,7 +43,7 @@ def read_opb(source: str) -> Model:
     text, header, model = COMMENT.sub("", source), HEADER.match(source), Model()
     if not header and not text.strip():
         raise at_line(source, 0, "the file has no header and no constraint")
-    names = dict.fromkeys(re.findall(NAME, OPENING.sub("", text)))
+    names = dict.fromkeys(re.findall(NAME, OPENINGS.sub(";", f";{text}")))
     if all(re.fullmatch(r"x[1-9]\d{0,17}", name) for name in names):
         x = model.bool_var(
             "x", max([int(header[1]) if header else 0, *(int(n[1:]) for n in names)])
@@ -73,6 +74,8 @@ def _read_statement(
     at = opening.end() if opening else at
     while term := TERM.match(text, at):
         names = re.findall(rf"(~?)({NAME})", term[3])
+        if not variables.keys() >= {name for _, name in names}:
+            break
         factors = [~variables[name] if negated else variables[name] for negated, name in names]
         terms.append(int(term[1] + term[2]) * (all_of(factors) if factors[1:] else factors[0]))
         at = term.end()

@@ -1,5 +1,6 @@
 """Where work runs: in this process, in a pool of our own, or on the caller's executor."""
 
+import logging
 import os
 import secrets
 import signal
@@ -90,7 +91,7 @@ class Pool:
 
 
 def _follow(parent: int) -> None:
-    """A worker leaves Ctrl-C to its parent, and ends if that is killed."""
+    """A worker leaves Ctrl-C and notices to its parent, and ends if that is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -98,6 +99,7 @@ def _follow(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.getLogger("ferz").setLevel(logging.ERROR)
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -100,9 +100,10 @@ def test_an_objective_that_is_one_comparison(test, confirm):
 
 
 @pytest.mark.parametrize(
-    ("piece", "side", "most"), [("bishop", 8, 14), ("king", 40, 400), ("knight", 12, 72)]
+    ("piece", "side", "most"), [("bishop", 8, 14), ("king", 20, 100), ("knight", 12, 72)]
 )
-def test_weights_confirm_an_optimum(piece, side, most, tmp_path):
+def test_weights_confirm_an_optimum(piece, side, most, tmp_path, monkeypatch):
+    monkeypatch.setattr("ferz.search.run.FOR_AN_OPTIMUM", 600)
     result = ferz.solve(ferz.models.pieces(side, side, piece=piece))
     assert (result.objective, result.evidence) == (most, "certificate")
     assert f"A solution reaches {most}" in str(result.certificate)

@@ -68,3 +68,7 @@ def test_spaces_as_gaps_and_as_separators():
 def test_what_is_ambiguous_is_refused_with_its_line(text, message):
     with pytest.raises(ferz.InputError, match=message):
         drawn_cells(text)
+
+
+def test_a_quoted_blank_is_an_empty_line():
+    assert drawn_cells('#\n" "\n#') == {(0, 0), (1, 0)}

@@ -38,10 +38,12 @@ def test_refusals(build, reason):
         ("a.cnf", "p cnf 1000000000000 1\n1 0\n", "variables"),
         ("a.cnf", "p cnf 1 1\n1 0\n%" + " \n" * 10**6 + "x", "not a literal"),
         ("a.opb", "+1 x1" + " " * 10**6 + "?", "expected a term"),
+        ("a.opb", "+1 x1 min: +1 x2;", "expected a term"),
+        ("a.opb", "+1 min: x2;", "expected a term"),
         ("a.txt", "#\n" * 4_000_000, "cell marks"),
         ("a.txt", ".\n" * 4_000_000, "lines"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_hostile_files(name, text, reason, tmp_path):
     (tmp_path / name).write_text(text)
