@@ -1,4 +1,8 @@
-"""Refuting coverings, model building included, against CP-SAT at its best."""
+"""Refuting coverings, model building included, against CP-SAT at its best.
+
+That is one worker with `linearization_level=2`. The last rows show what looking for a certificate
+costs where there is a solution.
+"""
 
 import subprocess
 import sys

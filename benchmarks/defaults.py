@@ -1,4 +1,4 @@
-"""The default encodings against each named one, on jobs of several sizes."""
+"""The default encodings against each named one, on three to six unlike jobs, cut off at 4 s."""
 
 from statistics import geometric_mean
 

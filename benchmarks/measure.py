@@ -1,11 +1,20 @@
 """Timing, and the rows of the tables."""
 
+import gc
+import multiprocessing
+import os
 import re
 import resource
+import signal
+import subprocess
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from time import perf_counter
+
+from ferz import UnsupportedError
 
 
 def seconds(job, repeats=5, warm=True):
@@ -16,6 +25,41 @@ def seconds(job, repeats=5, warm=True):
         job()
         times.append(perf_counter() - started)
     return median(times[warm:])
+
+
+def limited(job, limit):
+    """The time and the answer of a job, in a fork of this process. A short one runs five times.
+
+    A job that passes the limit, or that an engine refuses, takes the limit and has no answer.
+    """
+    ours, theirs = multiprocessing.Pipe()
+
+    def run():
+        os.setpgrp()
+        # Or else each collection would go through all that the benchmarks have imported.
+        gc.freeze()
+        for _ in range(5):
+            started = perf_counter()
+            try:
+                answer = job()
+            except UnsupportedError:
+                answer = None
+            theirs.send((limit if answer is None else perf_counter() - started, answer))
+
+    child, runs = multiprocessing.get_context("fork").Process(target=run), []
+    child.start()
+    theirs.close()
+    while len(runs) < 5 and sum(time for time, _ in runs) < 1 and ours.poll(limit):
+        runs.append(ours.recv())
+    with suppress(ProcessLookupError):
+        os.killpg(child.pid, signal.SIGKILL)
+    child.join()
+    return (median(time for time, _ in runs), runs[0][1]) if runs else (limit, None)
+
+
+def command(line, check=True, **options):
+    words = [sys.executable, "-m", "ferz", *line.split()]
+    return subprocess.run(words, capture_output=True, text=True, check=check, **options)
 
 
 def shown(time):
@@ -32,7 +76,7 @@ class Row:
     met: bool | None = None
 
     def __str__(self):
-        verdict = {True: "met", False: "MISSED", None: ""}[self.met]
+        verdict = {True: "met", False: "**missed**", None: ""}[self.met]
         cells = (self.job, self.ours, self.against, self.result, self.target, verdict)
         return f"| {' | '.join(cells)} |"
 

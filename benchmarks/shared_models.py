@@ -12,6 +12,10 @@ from ferz.boards.polyominoes import as_piece, orientations
 
 class Ferz:
     sum, any, all_different = map(staticmethod, (ferz.sum, ferz.any, ferz.all_different))
+    table, regular, inverse = map(staticmethod, (ferz.table, ferz.regular, ferz.inverse))
+    circuit, element, maximum = map(staticmethod, (ferz.circuit, ferz.element, ferz.maximum))
+    no_overlap, cumulative = map(staticmethod, (ferz.no_overlap, ferz.cumulative))
+    lex_less_equal = staticmethod(ferz.lex_less_equal)
 
     def __init__(self):
         self.model = ferz.Model()
@@ -30,6 +34,9 @@ class Ferz:
 
 class Cpmpy:
     sum, any, all_different = map(staticmethod, (cpmpy.sum, cpmpy.any, cpmpy.AllDifferent))
+    table, regular, inverse = map(staticmethod, (cpmpy.Table, cpmpy.Regular, cpmpy.Inverse))
+    circuit, element, maximum = map(staticmethod, (cpmpy.Circuit, cpmpy.Element, cpmpy.max))
+    no_overlap, lex_less_equal = map(staticmethod, (cpmpy.NoOverlap, cpmpy.LexLessEq))
 
     def __init__(self):
         self.model = cpmpy.Model()
@@ -39,10 +46,13 @@ class Cpmpy:
         return cpmpy.boolvar(shape=shape, name=name)
 
     def integers(self, name, lo, hi, shape):
-        return cpmpy.intvar(lo, hi, shape=shape, name=name)
+        return cpmpy.intvar(lo, hi, shape=shape or 1, name=name)
 
     def rows_differ(self, matrix):
         return [cpmpy.AllDifferent(row) for row in matrix]
+
+    def cumulative(self, starts, durations, demands, capacity):
+        return cpmpy.Cumulative(starts, durations, demand=demands, capacity=capacity)
 
     def sums_by(self, members, keys):
         order = keys.ravel().argsort(kind="stable")

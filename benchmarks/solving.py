@@ -1,12 +1,14 @@
-"""Building and solving with default encodings, against CPMpy on the same SAT solver."""
+"""Building and solving with default encodings, against CPMpy on the same SAT solver.
 
-import multiprocessing
+A run is cut off at 20 s.
+"""
+
 from functools import partial
 from statistics import geometric_mean
 
 import ferz
 from benchmarks import shared_models as models
-from benchmarks.measure import Row, faster, seconds
+from benchmarks.measure import Row, faster, limited
 
 LIMIT = 20
 JOBS = [
@@ -32,26 +34,12 @@ def with_cpmpy(model, size):
     return models.built(models.Cpmpy, model, False, size).solve(solver="pysat:cadical195")
 
 
-def timed(solve, model, size):
-    solve(models.magic_square, 3)
-    answers = []
-    return seconds(lambda: answers.append(solve(model, size)), 1, warm=False), answers[0]
-
-
-def limited(*job):
-    """A run that passes the limit counts as taking just that long."""
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        try:
-            return pool.apply_async(partial(timed, *job)).get(LIMIT)
-        except multiprocessing.TimeoutError:
-            return LIMIT, None
-
-
 def rows():
     ratios = []
+    assert with_ferz(models.magic_square, 3) and with_cpmpy(models.magic_square, 3)
     for model, size in JOBS:
         (ours, answer), (theirs, other) = (
-            limited(each, model, size) for each in (with_ferz, with_cpmpy)
+            limited(partial(each, model, size), LIMIT) for each in (with_ferz, with_cpmpy)
         )
         assert None in (answer, other) or answer == other
         ratios.append(theirs / ours)

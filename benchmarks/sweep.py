@@ -1,15 +1,17 @@
-"""Exact counts by the sweep, against Graphillion, Ganak and xcover, and slow published counts."""
+"""Exact counts by the sweep, against Graphillion, Ganak and xcover, and slow published counts.
+
+Graphillion gets its edges along the longer side, longest first, the best such order tried: rank by
+rank, 6x8 takes it over 21 GB. `auto` is given in brackets, and the ratio for queens is for `auto`.
+"""
 
 import multiprocessing
-import subprocess
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import combinations, product
 from time import perf_counter
 
 import ferz
-from benchmarks.measure import Row, faster, seconds, shown
+from benchmarks.measure import Row, command, faster, seconds, shown
 from ferz.boards.board import KNIGHT_MOVES, SIDE_STEPS, Board
 from ferz.models import knight, queens, tiling
 from ferz.solvers import sweep
@@ -19,14 +21,12 @@ from tests.solvers.test_sweep_random import planned
 
 def with_sweep(build, backend="sweep"):
     result = ferz.count(build(), backend=backend, confirm=False)
-    assert result.backend == "sweep"
     return result.count, result.stats
 
 
-def command(line, expected):
-    assert expected in subprocess.check_output(
-        [sys.executable, "-m", "ferz", *line.split()], text=True
-    )
+def whole_process():
+    """The count is from OEIS A193054."""
+    assert "34524432316" in command("count knight 7x8").stdout
 
 
 def graph_sets(edges):
@@ -128,8 +128,7 @@ def overrun(limit):
 
 def rows():
     sweep.warm_up()
-    # The count is from OEIS A193054.
-    larger = seconds(partial(command, "count knight 7x8", "34524432316"), 1, warm=False)
+    larger = seconds(whole_process, 3)
     for what, puzzle, size, name, peer, at_least in RACES:
         job, build = f"{what} of {size[0]}x{size[1]}", partial(puzzle, *size)
         ours, auto = (seconds(partial(with_sweep, build, each), 3) for each in ("sweep", "auto"))

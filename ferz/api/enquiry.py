@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Generator, Mapping
 from contextlib import closing
-from itertools import repeat
 from typing import Any
 
 from ferz.api.certificate import Certificate, certificate_of
@@ -68,10 +67,9 @@ class Enquiry:
         limited = self.options.time_limit is not None
         with closing(self._batches()) as batches:
             for batch in batches:
-                sizes = repeat(None) if batch.sizes is None else batch.sizes.tolist()
-                for values, size in zip(batch.solutions, sizes, strict=False):
-                    tally[size or 1] += 1
-                    yield Solution(view, values, size)
+                for solution in view.solutions(batch.solutions, batch.sizes):
+                    tally[solution.class_size or 1] += 1
+                    yield solution
                     if limited and overdue():
                         return
 

@@ -1,7 +1,9 @@
 """One checked solution."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,8 @@ from ferz.render.files import save_pictures, svg_of
 from ferz.render.terminal import draw
 from ferz.verification.witness import check_solutions
 
+DECODED_TOGETHER = 64
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class View:
@@ -30,14 +34,43 @@ class View:
     # Present if its answers can be decoded from those columns.
     puzzle: Puzzle | None
 
+    def decode(self, solutions: Ints) -> list[Any]:
+        if self.puzzle is None:
+            raise InputError("only a whole solution of a puzzle has an answer; index this one")
+        return self.puzzle.decode(lambda wanted: self.reader.plan(wanted).read(solutions))
+
+    def solutions(self, rows: Ints, sizes: Ints | None) -> Iterator["Solution"]:
+        """They are decoded some at a time, when the first of them is asked for its answer."""
+        for first in range(0, len(rows), DECODED_TOGETHER):
+            some = rows[first : first + DECODED_TOGETHER]
+            answers = _Answers(self, some)
+            for at, values in enumerate(some):
+                size = None if sizes is None else int(sizes[first + at])
+                yield Solution(self, values, size, (answers, at))
+
+
+class _Answers:
+    def __init__(self, view: View, rows: Ints) -> None:
+        self._view, self._rows = view, rows
+
+    @cached_property
+    def decoded(self) -> list[Any]:
+        return self._view.decode(self._rows)
+
 
 class Solution:
     """Index it by a variable, an array, a name or any expression to get the value."""
 
-    __slots__ = ("_view", "class_size", "values")
+    __slots__ = ("_among", "_view", "class_size", "values")
 
-    def __init__(self, view: View, values: Ints, class_size: int | None = None) -> None:
-        self._view, self.values = view, values
+    def __init__(
+        self,
+        view: View,
+        values: Ints,
+        class_size: int | None = None,
+        among: tuple[_Answers, int] | None = None,
+    ) -> None:
+        self._view, self.values, self._among = view, values, among
         # Up to symmetry: how many solutions this one stands for.
         self.class_size = class_size
 
@@ -76,10 +109,10 @@ class Solution:
     @property
     def answer(self) -> Any:
         """The solution of a puzzle, in the puzzle's own terms."""
-        if self.puzzle is None:
-            raise InputError("only a whole solution of a puzzle has an answer; index this one")
-        reader, values = self._view.reader, self.values[None]
-        return self.puzzle.decode(lambda wanted: reader.plan(wanted).read(values))[0]
+        if self._among is None:
+            return self._view.decode(self.values[None])[0]
+        answer = self._among[0].decoded[self._among[1]]
+        return answer if isinstance(answer, tuple) else copy(answer)
 
     @property
     def notation(self) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ferz.core.errors import InputError
@@ -14,6 +15,7 @@ class Cell(NamedTuple):
     row: int
     column: int
 
+    @lru_cache(4096)  # noqa: B019
     def __repr__(self) -> str:
         return "outer" if self == OUTER else f"{file_name(self.column)}{self.row + 1}"
 

@@ -1,5 +1,6 @@
 """What the verbs share: their options, the building of their subject, and the exit statuses."""
 
+import json
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from time import monotonic
@@ -12,7 +13,7 @@ from ferz.core.errors import InputError, TimeLimitError
 from ferz.core.model import Model
 from ferz.encodings.registry import FAMILIES
 from ferz.formats.files import check_writable
-from ferz.models import PUZZLES, pieces
+from ferz.models import PUZZLES
 from ferz.render.files import picture_format
 from ferz.search.engines import BACKENDS
 from ferz.search.executors import cluster
@@ -20,6 +21,9 @@ from ferz.search.options import NAMES, Options
 from ferz.solvers.sat_solvers import DEFAULT, SAT_SOLVERS
 
 ANSWERED, CHECK_FAILED, BAD_INPUT, LIMIT_REACHED, INTERRUPTED = 0, 1, 2, 3, 130
+
+# For a question of several searches, which has no result when it is cut short.
+TIMED_OUT = {"status": "unknown", "evidence": None, "backend": None, "timed_out": True}
 
 SUBJECT_HELP = (
     f"SUBJECT is a puzzle ({', '.join(PUZZLES)}) with a SIZE such as 8x8, a Python file that "
@@ -83,8 +87,6 @@ def verb(name: str, example: str, *own: click.Option) -> Callable[[Verb], click.
             options = _options(given)
             limit, started = options["time_limit"], monotonic()
             parameters, over = {each: given.pop(each) for each in PARAMETERS}, given.pop("over", ())
-            if given.get("by_number") and subject == pieces.name:
-                parameters["any_number"] = True
             try:
                 with limited_to(limit):
                     model = build(subject, size, parameters)
@@ -97,7 +99,12 @@ def verb(name: str, example: str, *own: click.Option) -> Callable[[Verb], click.
                     options["workers"] = options["workers"] or threads
                 if limit is not None:
                     options["time_limit"] = max(0, limit - (monotonic() - started))
-                return function(model, options | ({"over": over} if over else {}), **given)
+                try:
+                    return function(model, options | ({"over": over} if over else {}), **given)
+                except TimeLimitError:
+                    if given["as_json"]:
+                        click.echo(json.dumps(TIMED_OUT))
+                    raise
 
         return click.Command(
             name,

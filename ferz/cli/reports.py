@@ -203,8 +203,10 @@ def result_json(model: Model, result: Result, counting: bool) -> dict[str, Any]:
 def _plain(answer: Any) -> Any:
     if isinstance(answer, Cell):
         return str(answer)
+    if type(answer) in (tuple, list):
+        return list(map(_plain, answer))
     if hasattr(answer, "_asdict"):
         answer = answer._asdict()
     if isinstance(answer, Mapping):
         return {_plain(key): _plain(value) for key, value in answer.items()}
-    return [_plain(each) for each in answer] if isinstance(answer, tuple | list) else answer
+    return answer

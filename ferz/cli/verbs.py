@@ -139,11 +139,12 @@ def _by_number(model: Model, options: dict[str, Any], as_json: bool) -> int:
     if not isinstance(model, pieces):
         raise InputError("--by-number applies to the puzzle `pieces` only")
     given = {name: value for name, value in options.items() if value or name == "confirm"}
-    counts = distribution(model, model.occupied.sum(), **given)
+    free = model.in_any_number()
+    counts = distribution(free, free.occupied.sum(), **given)
     if as_json:
         click.echo(json.dumps(reports.distribution_json(counts)))
     else:
-        _echo(reports.heading(model, with_board=True), reports.distribution_text(counts))
+        _echo(reports.heading(free, with_board=True), reports.distribution_text(counts))
     return ANSWERED
 
 

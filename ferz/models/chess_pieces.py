@@ -101,6 +101,14 @@ class Pieces(Puzzle):
         elif not any_number:
             (self.minimize if dominate else self.maximize)(occupied.sum())
 
+    def in_any_number(self) -> "Pieces":
+        """The puzzle without its objective. Constraints that were added to it are kept."""
+        free = self.copy()
+        free._objective = None
+        free.title = self._title(self.count is None)
+        free.arguments = self.arguments | {"any_number": self.count is None}
+        return free
+
     def _cliques(self) -> list[Ragged]:
         """For kings each 2x2 square is stated too, which bounds their number at a glance."""
         squares = [self.board.placements(SQUARE)] if self.piece.name == "king" else []

@@ -64,7 +64,8 @@ class Knight(Puzzle):
             )
         self.arguments |= {"start": self.start, "end": self.end, "open": self.open}
         self.title = f"{'open' if self.open else 'closed'} knight's tour of {board}"
-        graph, self.edges = board.graph(KNIGHT_MOVES), board.pairs(KNIGHT_MOVES)
+        self.edges = board.pairs(KNIGHT_MOVES)
+        graph = board.graph(KNIGHT_MOVES)
         self.moves = moves = self.bool_var("moves", shape=len(self.edges))
         self.decisions = [moves]
 

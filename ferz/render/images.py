@@ -8,12 +8,12 @@ from typing import Any
 import networkx as nx
 import numpy as np
 from matplotlib import rc_context
-from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from ferz.boards.board import KNIGHT_MOVES, SIDE_STEPS, Board
+from ferz.boards.board import SIDE_STEPS, Board
 from ferz.boards.cells import file_name
+from ferz.boards.chessmen import CHESSMEN
 from ferz.boards.picture import Picture
 from ferz.render.palette import DARK, HOLE, INK, LIGHT, PATH, SEAMS, TILES, shade_colours
 
@@ -85,24 +85,32 @@ def _draw(axes: Any, picture: Picture, points: float) -> None:
     labelled = side <= LABELLED
     grid = {"edgecolors": (0, 0, 0, 0.12), "linewidth": 0.4} if labelled else {}
     axes.pcolormesh(_fills(picture), rasterized=side > OUTLINED, **grid)
-    walls = [[(c, r - 1), (c, r)] for r, c in np.argwhere(regions[:, 1:] != regions[:, :-1])]
-    walls += [[(c - 1, r), (c, r)] for r, c in np.argwhere(regions[1:] != regions[:-1])]
-    axes.add_collection(
-        LineCollection(
-            walls, colors=INK, linewidths=points / 20, capstyle="projecting", clip_on=False
-        )
-    )
+    upright = np.argwhere(regions[:, 1:] != regions[:, :-1])[:, None] - [(1, 0), (0, 0)]
+    level = np.argwhere(regions[1:] != regions[:-1])[:, None] - [(0, 1), (0, 0)]
+    style = {"color": INK, "linewidth": points / 20, "solid_capstyle": "projecting"}
+    _draw_segments(axes, np.concatenate([upright, level]), clip_on=False, **style)
     _draw_seams(axes, board, points)
     _draw_moves(axes, picture, points)
     if labelled:
         _draw_marks(axes, picture, points)
-    axes.set_xticks(
-        np.arange(board.columns * labelled) + 0.5, map(file_name, range(board.columns * labelled))
-    )
-    axes.set_yticks(np.arange(board.rows * labelled) + 0.5, np.arange(board.rows * labelled) + 1)
-    axes.tick_params(length=0, pad=5, labelsize=min(10, points * 0.45), colors=INK)
-    axes.set(xlim=(0, board.columns), ylim=(0, board.rows), frame_on=False)
-    axes.set_title(picture.caption, size=10, parse_math=False)
+        _draw_names(axes, board, points)
+    axes.set(xlim=(0, board.columns), ylim=(0, board.rows))
+    axes.set_axis_off()
+    axes.set_title(picture.caption, size=10, parse_math=False, y=1)
+
+
+def _draw_segments(axes: Any, ends: np.ndarray, **style: Any) -> None:
+    """Pairs of (row, column) points, as one line with gaps: far quicker to draw than many."""
+    rows, columns = np.insert(ends.astype(float), 2, np.nan, axis=1).reshape(-1, 2).T
+    axes.plot(columns, rows, **style)
+
+
+def _draw_names(axes: Any, board: Board, points: float) -> None:
+    style, gap = {"color": INK, "size": min(10, points * 0.45)}, 5 / points
+    for column in range(board.columns):
+        axes.text(column + 0.5, -gap, file_name(column), ha="center", va="top", **style)
+    for row in range(board.rows):
+        axes.text(-gap, row + 0.5, row + 1, ha="right", va="center_baseline", **style)
 
 
 def _draw_seams(axes: Any, board: Board, points: float) -> None:
@@ -122,8 +130,7 @@ def _draw_seams(axes: Any, board: Board, points: float) -> None:
 
 def _draw_moves(axes: Any, picture: Picture, points: float) -> None:
     legs = [leg for move in pairwise(picture.path) for leg in _legs(picture.board, *move)]
-    lines = np.reshape(legs, (-1, 2, 2))[..., ::-1] + 0.5
-    axes.add_collection(LineCollection(list(lines), colors=PATH, linewidths=points / 28))
+    _draw_segments(axes, np.reshape(legs, (-1, 2, 2)) + 0.5, color=PATH, linewidth=points / 28)
     if picture.arrows:
         tails, heads = np.array(picture.arrows)[..., ::-1].transpose(1, 0, 2) + 0.5
         way = heads - tails
@@ -134,9 +141,9 @@ def _draw_moves(axes: Any, picture: Picture, points: float) -> None:
 
 def _legs(board: Board, here: Any, there: Any) -> list[Any]:
     """A move across a seam is drawn from each of its ends, out over the edge."""
-    if not board.surface.is_glued or abs((here[0] - there[0]) * (here[1] - there[1])) == 2:
+    steps = CHESSMEN["knight"].steps
+    if not board.surface.is_glued or (there[0] - here[0], there[1] - here[1]) in steps:
         return [(here, there)]
-    steps = [*KNIGHT_MOVES, *((-up, -right) for up, right in KNIGHT_MOVES)]
     return [
         (one, np.add(one, next(s for s in steps if (board.step(one, s) or [None])[0] == other)))
         for one, other in ((here, there), (there, here))

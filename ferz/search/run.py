@@ -193,9 +193,12 @@ class Run:
                 ):
                     return
                 self.done = 1 - sum(piece.share for piece in cubes.progress.pieces)
+                paused = monotonic()
                 yield batch
-                if trials and cubes.progress.pieces and trials.takes_over(given.total):
-                    return
+                if trials and cubes.progress.pieces:
+                    trials.excuse(monotonic() - paused)
+                    if trials.takes_over(given.total):
+                        return
         self.confirmation = cubes.progress.confirmation
 
     def _certify(self, has_proof: bool, best: Ints | None) -> Confirmation | None:

@@ -28,6 +28,8 @@ AGAIN = 4
 UNDISTURBED = (0.01, 0.3)
 # A listing that would take more seconds than this is no way out for a sweep that is too large.
 HOPELESS = 3600
+# After so many seconds, a listing is dropped if at its pace it needs this many times its budget.
+JUDGED, PLAINLY = 1.5, 6
 # The sweep lists no more solutions than this, nor more values, since all of them are kept.
 MOST_SOLUTIONS, MOST_VALUES = 1_000_000, 300_000_000
 # Listing takes the sweep this many times as long as counting, and this many bytes a word of state.
@@ -43,11 +45,11 @@ class Trials:
         self._due = max(self._due, UNDISTURBED[bool(sweeper.options.confirm)])
         self._plan: sweep.Plan | None = None
         self._estimate: float | None = None
-        # The clock starts late by the time that the attempts have taken.
+        # The clock starts late by the time that the listing has stood still.
         self._started = monotonic()
         self.count: int | None = None
-        # What the count took, and the time until which the listing may go on to confirm it.
-        self._seconds = self._confirming_until = 0.0
+        # What the count took, and how long the listing may run in all to confirm it.
+        self._seconds = self._confirmable = 0.0
 
     def takes_over(self, found: int) -> bool:
         """Whether a listing that has found so many should be dropped. This may make an attempt."""
@@ -61,14 +63,22 @@ class Trials:
                 self._sweeper.deadline.check()
             except UnsupportedError:
                 self._due = math.inf
-            self._started = monotonic() - listed
-        if self.count is None or monotonic() < self._confirming_until:
+        if self.count is None:
+            return False
+        listed = monotonic() - self._started
+        left = listed * (self.count - found) / max(found, 1)
+        spare = self._confirmable - listed
+        if spare > 0 and (listed < JUDGED or left < PLAINLY * spare):
             return False
         if self._counting:
             return True
-        left = (monotonic() - self._started) * (self.count - found) / max(found, 1)
         own = RANKING * self._seconds + listing_seconds(self.count, self._statement)
+        own = budget_for(own) if self._sweeper.options.confirm else own
         return left > own and self.is_open(found) and self._has_room()
+
+    def excuse(self, seconds: float) -> None:
+        """The listing stood still for so long."""
+        self._started += seconds
 
     def is_open(self, found: float) -> bool:
         """Whether the sweep may still take over."""
@@ -89,6 +99,13 @@ class Trials:
 
     def attempt(self, seconds: float | None) -> None:
         """Count, or raise. With no `seconds`, the sweep is not given up for a listing."""
+        listed = monotonic() - self._started
+        try:
+            self._attempt(seconds, listed)
+        finally:
+            self._started = monotonic() - listed
+
+    def _attempt(self, seconds: float | None, listed: float) -> None:
         sweeper, begun = self._sweeper, monotonic()
         plan = self._plan = self._plan or sweeper.plan(self._statement, self._over)
         count = sweep.count(plan, sweeper.resources()) if seconds is None else self._tried(seconds)
@@ -98,7 +115,7 @@ class Trials:
         if confirm and (can_be_listed(count, self._statement, budget) or not self._counting):
             with suppress(TimeLimitError):
                 load("ferz.verification.completeness", sweeper.deadline)
-                self._confirming_until = monotonic() + budget
+                self._confirmable = listed + budget
 
     def _tried(self, seconds: float) -> int:
         sweeper, plan = self._sweeper, self._plan

@@ -8,7 +8,7 @@ from time import monotonic, perf_counter
 import numpy as np
 
 from ferz.core.claim import Claim, Search, Stats, Task
-from ferz.core.errors import TimeLimitError
+from ferz.core.errors import TimeLimitError, VerificationError
 from ferz.core.ragged import Ints
 from ferz.encodings.cnf import Cnf, encode
 from ferz.encodings.variable_map import Blocker, Cost
@@ -104,12 +104,14 @@ def _improve(task: Task, formula: LoadedFormula, cost: Cost, stats: Stats) -> It
     low = stats["least_cost"] = cost.least
     if task.below is not None:
         formula.add(cost.at_most(task.below - 1))
-    wait, patience = 0, 1
+    high, wait, patience = cost.most, 0, 1
     for found in formula.assignments():
         if found is None:
             yield np.zeros((0, task.form.declared), int)
         while isinstance(found, list):
-            high = cost.value(truths([found])) - 1
+            if (value := cost.value(truths([found]))) > high:
+                raise VerificationError("the formula admits a solution that its bound rules out")
+            high = value - 1
             yield formula.cnf.mapping.values(truths([found]))
             formula.add(cost.at_most(high))
             wait, found = wait - 1, False

@@ -273,3 +273,16 @@ def test_completion(words, offered):
 @pytest.mark.parametrize("name", group.commands)
 def test_each_verb_has_an_example(ferz, name):
     assert f"Example:\n    ferz {name} " in ferz(f"{name} --help").out
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "explain tiling 32x32 --piece domino --remove a1,af32",
+        "solve tiling 35x35 --piece I3 --free 1 --where-free",
+        "count pieces 30x30 --piece knight --by-number",
+    ],
+)
+def test_a_series_of_searches_reports_its_time_out_as_json(line, capsys):
+    assert run([*line.split(), "--json", "--time-limit", "0.2"]) == 3
+    assert json.loads(capsys.readouterr().out)["status"] == "unknown"

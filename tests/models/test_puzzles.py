@@ -145,3 +145,9 @@ def test_a_model_that_allows_subtours_is_caught_by_the_rules(monkeypatch):
     monkeypatch.setattr("ferz.core.model._places", lambda at, constraints: None)
     with pytest.raises(ferz.VerificationError, match="every cell"):
         ferz.solve(knight(4, 4, start=Cell(1, 1)))
+
+
+def test_answers_decoded_together_are_each_their_own():
+    for solution in ferz.solutions(pawns(4, 4)):
+        solution.answer.clear()
+        assert solution.answer == solution.turned(4).answer
