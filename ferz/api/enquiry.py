@@ -55,7 +55,8 @@ class Enquiry:
                     size = None if batch.sizes is None else int(batch.sizes[0])
                     self._kept = Solution(self._view, batch.solutions[0].copy(), size)
                 yield batch
-                bar.update(self._run.done, f"{self._tally.total():,} solutions")
+                if self._run.confirmation is None:
+                    bar.update(self._run.done, f"{self._tally.total():,} solutions")
 
     def exhaust(self) -> None:
         with closing(self._batches()) as batches:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ferz.api import calls
-from ferz.api.analysis import Series, possible_values
+from ferz.api.analysis import Series
 from ferz.api.certificate import Certificate
 from ferz.api.explanation import cell_weights
 from ferz.api.result import Result
@@ -17,6 +17,9 @@ from ferz.core.facts import Weights
 from ferz.core.ragged import Mask
 from ferz.models.colourings import Argument, free_cell_argument
 from ferz.models.tilings import COVERED, Tiling
+
+# The seconds after which a search for a tiling is taken to be a refutation.
+QUICK = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +37,20 @@ def where_free(puzzle: Any, **options: Any) -> FreeCells:
     if not isinstance(puzzle, Tiling) or not puzzle.free:
         raise InputError("free cells need a tiling that leaves some, such as with --free 1")
     series, board = Series(options), puzzle.board
-    possible = possible_values(puzzle, puzzle.uncovered, **options)
-    tilings = dict(
-        sorted({cell: each for each in possible.solutions for cell in each.answer.free}.items())
-    )
-    left = np.array([cell not in tilings for cell in board.cells])
+    tilings: dict[Cell, Solution] = {}
+    call = calls.feasible if options.get("confirm") is False else _decided
+    left, asked = np.ones(len(board), bool), puzzle
+    while (result := series.ask(asked, call)).solution is not None:
+        tilings = dict.fromkeys(result.solution.answer.free, result.solution) | tilings
+        left &= ~result.solution[puzzle.uncovered]
+        # As one clause, this is a fact that weights can use.
+        asked = puzzle.copy()
+        asked.add(puzzle.uncovered[left].any(), label="another cell is free")
+    tilings = dict(sorted(tilings.items()))
     colourings, searched = [], []
     # With no tiling at all, one argument does for every cell.
     if not tilings and (whole := _certificate(series, puzzle)) and whole.argument.picture:
-        return FreeCells(tilings, [(whole.argument, board.cells)], [], possible.result)
+        return FreeCells(tilings, [(whole.argument, board.cells)], [], result)
     for at in range(len(board)):
         if not left[at]:
             continue
@@ -58,9 +66,15 @@ def where_free(puzzle: Any, **options: Any) -> FreeCells:
         )
         left &= ~excluded
     done = {cell for _, cells in colourings for cell in cells}
-    return FreeCells(
-        tilings, colourings, [cell for cell in searched if cell not in done], possible.result
-    )
+    return FreeCells(tilings, colourings, [cell for cell in searched if cell not in done], result)
+
+
+def _decided(model: Tiling, time_limit: float, **options: Any) -> Result:
+    """A tiling is soon found, and where there is none, `prove` gives weights more time."""
+    result = calls.feasible(model, time_limit=min(QUICK, time_limit), **options)
+    if result.timed_out and time_limit > QUICK:
+        return calls.prove(model, time_limit=time_limit - QUICK, **options)
+    return result
 
 
 def _certificate(series: Series, puzzle: Tiling) -> Certificate | None:

@@ -15,6 +15,7 @@ from ferz.boards.cells import Cell
 from ferz.boards.picture import Picture
 from ferz.core.facts import Weights
 from ferz.core.model import Model
+from ferz.core.notation import in_decimal
 from ferz.models import Puzzle
 from ferz.models.colourings import Argument
 from ferz.render.terminal import draw_part
@@ -30,7 +31,7 @@ MEANINGS = {
 
 
 def solutions_text(number: int) -> str:
-    return f"{number} solution{'s' * (number != 1)}"
+    return f"{in_decimal(number)} solution{'s' * (number != 1)}"
 
 
 def heading(model: Model, with_board: bool) -> str:
@@ -121,7 +122,10 @@ def free_cells_json(found: FreeCells) -> dict[str, Any]:
 
 
 def distribution_text(counts: Distribution) -> str:
-    lines = [f"{number} piece{'s' * (number != 1)}: {count}" for number, count in counts.items()]
+    lines = [
+        f"{number} piece{'s' * (number != 1)}: {in_decimal(count)}"
+        for number, count in counts.items()
+    ]
     evidence = f"evidence: {counts.evidence} ({MEANINGS[counts.evidence]}); backend: sweep"
     return "\n".join([*lines, f"{solutions_text(sum(counts.values()))} in all", evidence])
 
@@ -131,9 +135,9 @@ def distribution_json(counts: Distribution) -> dict[str, Any]:
         "status": Status.SATISFIABLE if counts else Status.INFEASIBLE,
         "evidence": counts.evidence,
         "backend": "sweep",
-        "count": str(sum(counts.values())),
+        "count": in_decimal(sum(counts.values())),
         "complete": True,
-        "by_number": {number: str(count) for number, count in counts.items()},
+        "by_number": {number: in_decimal(count) for number, count in counts.items()},
     }
 
 
@@ -183,8 +187,8 @@ def result_json(model: Model, result: Result, counting: bool) -> dict[str, Any]:
         "timed_out": result.timed_out,
     }
     if counting:
-        fields["count"] = None if result.count is None else str(result.count)
-        fields |= {"found": str(result.found), "complete": result.complete}
+        fields["count"] = None if result.count is None else in_decimal(result.count)
+        fields |= {"found": in_decimal(result.found), "complete": result.complete}
     else:
         fields["solution"] = solution_json(result.solution) if result.solution else None
     if isinstance(model, Puzzle):

@@ -1,6 +1,7 @@
 """Expressions written out as text, shortened where they are long or deep."""
 
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 from itertools import islice
 
 from ferz.core.operations import Block, Op
@@ -12,6 +13,11 @@ DEPTH = 4
 GATES = {Op.AND: " & ", Op.OR: " | ", Op.XOR: " ^ "}
 INFIX = {Op.MUL: " * ", Op.DIV: " // ", Op.MOD: " % "}
 RELATIONS = {Op.LE: ("<=", ">="), Op.EQ: ("==", "=="), Op.NE: ("!=", "!=")}
+
+
+def in_decimal(number: int) -> str:
+    """`str` refuses past 4,300 digits, and a count may have more."""
+    return f"{Decimal(number):f}"
 
 
 def printable(text: str) -> str:

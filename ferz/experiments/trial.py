@@ -14,6 +14,7 @@ from ferz.core.deadline import NEVER
 from ferz.core.loading import load
 from ferz.core.lowering import lower
 from ferz.core.model import Model
+from ferz.core.notation import in_decimal
 from ferz.encodings.cnf import encode
 from ferz.experiments.grid import Configuration
 from ferz.search.engines import engine
@@ -110,7 +111,7 @@ def run_trial(model: Model, trial: Trial, tell: Tell) -> None:
     )
     tell(
         status="infeasible" if not found else "optimal" if aim else "satisfiable",
-        value=None if value is None else str(value),
+        value=None if value is None else in_decimal(value),
         evidence=Evidence.UNCONFIRMED if complete else Evidence.WITNESS,
         encode_seconds=encoding + building,
         solve_seconds=perf_counter() - started - checking - building,
@@ -160,7 +161,7 @@ def _with_shortcuts(model: Model, trial: Trial, tell: Tell) -> None:
     encoding, checking = stats.get("encode_seconds", 0), stats.get("confirm_seconds", 0)
     tell(
         status=result.status,
-        value=None if value is None else str(value),
+        value=None if value is None else in_decimal(value),
         evidence=result.evidence,
         encode_seconds=encoding,
         solve_seconds=stats["seconds"] - encoding - checking,

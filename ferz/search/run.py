@@ -202,10 +202,14 @@ class Run:
         self.confirmation = cubes.progress.confirmation
 
     def _certify(self, has_proof: bool, best: Ints | None) -> Confirmation | None:
-        if best is None:
-            return self._arguments.advance(self._effort.after[not has_proof])
+        """The search is over, so running out of time here must not undo its answer."""
         assert self.question is not None
-        return Arguments(self.question.statement, self._deadline, 0, best).advance(FOR_AN_OPTIMUM)
+        with suppress(TimeLimitError):
+            if best is None:
+                return self._arguments.advance(self._effort.after[not has_proof])
+            better = Arguments(self.question.statement, self._deadline, 0, best)
+            return better.advance(FOR_AN_OPTIMUM)
+        return None
 
     def _with_count(self, trials: Trials, given: Given) -> Generator[Batch, None, None]:
         """Hold the sweep's count against the listing, and supply what that has not given."""

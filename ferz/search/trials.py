@@ -66,7 +66,7 @@ class Trials:
         if self.count is None:
             return False
         listed = monotonic() - self._started
-        left = listed * (self.count - found) / max(found, 1)
+        left = listed * min(self.count - found, 1e300) / max(found, 1)
         spare = self._confirmable - listed
         if spare > 0 and (listed < JUDGED or left < PLAINLY * spare):
             return False
@@ -103,13 +103,14 @@ class Trials:
         try:
             self._attempt(seconds, listed)
         finally:
+            self._sweeper.stats.pop("compile_seconds", None)
             self._started = monotonic() - listed
 
     def _attempt(self, seconds: float | None, listed: float) -> None:
         sweeper, begun = self._sweeper, monotonic()
         plan = self._plan = self._plan or sweeper.plan(self._statement, self._over)
         count = sweep.count(plan, sweeper.resources()) if seconds is None else self._tried(seconds)
-        self._seconds = monotonic() - begun - sweeper.stats.pop("compile_seconds")
+        self._seconds = monotonic() - begun - sweeper.stats["compile_seconds"]
         self.count, confirm = count, sweeper.options.confirm
         budget = math.inf if confirm == "require" else budget_for(self._seconds)
         if confirm and (can_be_listed(count, self._statement, budget) or not self._counting):

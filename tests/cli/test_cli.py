@@ -286,3 +286,12 @@ def test_each_verb_has_an_example(ferz, name):
 def test_a_series_of_searches_reports_its_time_out_as_json(line, capsys):
     assert run([*line.split(), "--json", "--time-limit", "0.2"]) == 3
     assert json.loads(capsys.readouterr().out)["status"] == "unknown"
+
+
+def test_a_count_of_thousands_of_digits_is_printed(tmp_path, capsys):
+    (tmp_path / "a.py").write_text(
+        "import ferz; model = ferz.Model(); model.int_var('x', 0, 9, 4400)"
+    )
+    for options in ([], ["--json"]):
+        assert run(["count", str(tmp_path / "a.py"), *options]) == 0
+        assert "1" + "0" * 4400 in capsys.readouterr().out

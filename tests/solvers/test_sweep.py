@@ -213,6 +213,11 @@ def test_the_ends_of_a_path_take_no_room_in_the_state():
     assert not any(isinstance(rule, Sum) for rule in planned(knight(5, 5, open=True)).system.rules)
 
 
+def test_a_sum_over_a_long_strip_does_not_spoil_the_order():
+    kings = ferz.models.pieces(8, 80, piece="king")
+    assert planned(kings).program.words == 1
+
+
 def test_the_rook_polynomial():
     model = ferz.Model()
     rooks = model.bool_var("rooks", shape=(8, 8))

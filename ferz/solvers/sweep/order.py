@@ -187,7 +187,8 @@ def _greedy_order(graph: Incidence, guide: Ints, oldest: bool, deadline: Deadlin
     def entry(unit: int) -> tuple[float, int, int, int]:
         growth = 0.0
         for rule, share in shares[unit].items():
-            if share:
+            # Nothing renews an entry when a long rule moves on, so that would only add noise.
+            if share and graph.near[rule]:
                 profile = graph.profiles[rule]
                 growth += profile[done[rule] + share] - profile[done[rule]]
         age = met.setdefault(unit, len(order) * oldest)

@@ -26,6 +26,11 @@ PARENT_COST, FERTILE = 2.0, 0.7
 MOST_IN_A_STEP, MOST_CHOICES = 8, 64
 
 
+def warm_up() -> None:
+    nothing = ints([0, 0]), ints([])
+    anneal(ints([0]), np.ones(2), nothing, nothing, np.ones(0), np.ones(0), np.ones((0, 2)))
+
+
 def reordered(
     graph: Incidence, order: Order, done: int, work: int, deadline: Deadline
 ) -> Order | None:
