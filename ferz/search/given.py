@@ -25,7 +25,7 @@ class Given:
         """Once `keep` is false, `rest` will not be asked for."""
         self.total += sum(size * number for size, number in batch.tally.items())
         if keep and self.kept:
-            self._solutions.append(batch.solutions)
+            self._solutions.append(batch.solutions.copy())
         else:
             self._solutions.clear()
 

@@ -155,7 +155,8 @@ class Run:
             if not arguing:
                 trials.attempt(None)
         try:
-            if not (trials and trials.takes_over(0)):
+            # With `auto` the listing must start, since that is what establishes the symmetries.
+            if arguing or not (trials and trials.takes_over(0)):
                 yield from self._listed(arguing, trials, given, writer)
         except TimeLimitError:
             if not (plain and free and trials and trials.count is not None):

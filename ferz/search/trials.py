@@ -89,6 +89,7 @@ class Trials:
     def _has_room(self) -> bool:
         stats = self._sweeper.stats
         needed: int = RANKING_BYTES * stats["states"] * stats["state_words"]
+        needed += 2 * stats["peak_bytes"]
         return needed <= memory_budget(self._sweeper.options.memory_limit)
 
     def listing(self, question: Question) -> Job:

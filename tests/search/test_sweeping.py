@@ -120,6 +120,26 @@ def test_a_sweep_that_lists_too_few_is_caught(monkeypatch):
         list(ferz.solutions(queens(9)))
 
 
+def test_classes_are_counted_however_early_the_sweep_is_tried(monkeypatch):
+    for name, value in {
+        "LOADING": 0,
+        "PLANNING": 0,
+        "UNDISTURBED": (0, 0),
+        "RANKING": -1e9,
+    }.items():
+        monkeypatch.setattr(f"ferz.search.trials.{name}", value)
+    result = ferz.count(queens(8), up_to_symmetry=True, confirm=False)
+    assert (result.class_sizes, result.backend) == ({8: 11, 4: 1}, "sweep")
+
+
+@pytest.mark.parametrize("limit", range(300_000, 4_000_000, 400_000))
+def test_a_listing_goes_to_the_sweep_only_if_there_is_room(monkeypatch, limit):
+    for name, value in {"LOADING": 0, "UNDISTURBED": (0, 0), "RANKING": -1e9}.items():
+        monkeypatch.setattr(f"ferz.search.trials.{name}", value)
+    found = ferz.solutions(knight(6, 6), workers=1, confirm=False, memory_limit=limit + 10_000)
+    assert sum(1 for _ in found) == 9862
+
+
 def test_a_slow_listing_goes_to_the_sweep():
     found = ferz.solutions(tiling(4, 15, pieces="pentominoes"), confirm=False, up_to_symmetry=True)
     # Goodger's Polyform Puzzler.

@@ -49,6 +49,12 @@ def many_values():
     return model
 
 
+def many_tasks():
+    model = ferz.Model()
+    model.add(ferz.no_overlap(model.int_var("start", 0, 9000, shape=4500), 1))
+    return model
+
+
 def busy_variable():
     model = ferz.Model()
     model.add(model.bool_var("all").implies(model.bool_var("each", shape=5000)))
@@ -61,6 +67,7 @@ def busy_variable():
         (wide_variable, "domain is too wide.*a variable takes 1,000,001 values"),
         (wide_product, "domain is too wide.*an intermediate result"),
         (many_sums, "too many partial sums"),
+        (many_tasks, "too large to sweep"),
         (many_values, "too large to sweep"),
         (lambda: queens(300), "too large to sweep"),
         (lambda: hard_formula(1200), "state is too wide"),

@@ -8,7 +8,6 @@ import numpy as np
 from ferz.core.deadline import NEVER, Deadline
 from ferz.core.errors import UnsupportedError
 from ferz.core.loading import load
-from ferz.core.lowering import expand
 from ferz.core.normal_form import NormalForm
 from ferz.core.ragged import Floats, Ints, ints
 from ferz.solvers.sweep.order import Incidence, Order, choose_order
@@ -37,7 +36,7 @@ class Plan:
 
 def plan(form: NormalForm, over: Ints, deadline: Deadline = NEVER) -> Plan:
     """Plan to count the distinct values of the columns `over`, or raise UnsupportedError."""
-    system = read(expand(form, deadline), ints(over), deadline)
+    system = read(form, ints(over), deadline)
     order = choose_order(Incidence(system), deadline)
     program = compile_steps(system, order.steps, deadline)
     declared = slice(1, form.declared + 1)

@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from ferz.core.deadline import Deadline
-from ferz.core.errors import UnsupportedError
+from ferz.core.errors import TooLargeError, UnsupportedError
+from ferz.core.lowering import expand
 from ferz.core.normal_form import (
     AllDifferent,
     AtMostOne,
@@ -17,6 +18,7 @@ from ferz.core.normal_form import (
     Linear,
     NormalForm,
     Primitive,
+    Schedule,
     Table,
 )
 from ferz.core.operations import Op
@@ -34,7 +36,7 @@ SETTLING_ROUNDS = 8
 
 
 def read(form: NormalForm, over: Ints, deadline: Deadline) -> System:
-    """`form` must be expanded already."""
+    form = _expanded(form, deadline)
     primitives = form.constraints + form.ties
     mentions = [ints([0]), *map(_mentions, primitives)]
     _check_terms(sum(map(len, mentions)) + len(form.lo))
@@ -47,6 +49,15 @@ def read(form: NormalForm, over: Ints, deadline: Deadline) -> System:
             rules.append(rule)
     rules = without_implied(rules, reader.domains)
     return _settled(reader.domains, rules + reader.tally(), deadline)
+
+
+def _expanded(form: NormalForm, deadline: Deadline) -> NormalForm:
+    tasks = (len(each.starts) for each in form.constraints if isinstance(each, Schedule))
+    _check_terms(len(form.lo) + sum(each**2 for each in tasks))
+    try:
+        return expand(form, deadline)
+    except TooLargeError as error:
+        raise UnsupportedError(f"the model is too large to sweep: {error}") from None
 
 
 def _check_terms(terms: int) -> None:
