@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ferz import models
-from ferz.api.analysis import explain, possible_values, unique
+from ferz.api.analysis import possible_values, unique
 from ferz.api.calls import STOP, Solutions, count, for_each, prove, solutions, solve
 from ferz.api.certificate import Certificate, verify
+from ferz.api.conflict import explain
 from ferz.api.exchange import encode, export, load
 from ferz.api.free_cells import where_free
 from ferz.api.result import Result, Status

@@ -46,7 +46,7 @@ def test_the_demo_establishes_its_claims(tmp_path, capsys):
     printed, page = capsys.readouterr().out, (tmp_path / "demo.html").read_text()
     assert [each.name for each in exhibits()] == list(EXHIBITS)
     for name, answer in EXHIBITS.items():
-        rows = [line for line in printed.splitlines() if line.startswith(f" {name} ")]
+        rows = [line for line in printed.splitlines() if line.startswith(f"{name} ")]
         assert rows and all(f" {answer} " in row for row in rows), name
         assert answer != "impossible" or all("proof" in r or "certificate" in r for r in rows)
     for shown in (

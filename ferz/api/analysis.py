@@ -1,32 +1,22 @@
-"""Questions that take several searches: is it unique, what is possible, and why is nothing?"""
+"""Questions that take several solutions: is there just one, and which values are possible?"""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ferz.api import calls
-from ferz.api.result import Result, Status
+from ferz.api.result import Result
 from ferz.api.scope import as_model
+from ferz.api.series import Series
 from ferz.api.solution import Solution
-from ferz.boards.cells import Cell
-from ferz.boards.picture import Picture
 from ferz.core.arrays import as_array
-from ferz.core.deadline import NEVER
 from ferz.core.errors import InputError, TimeLimitError
-from ferz.core.facts import Weights
 from ferz.core.language import any as any_of
 from ferz.core.language import concatenate, groups
 from ferz.core.model import Model
-from ferz.core.places import origins_of
 from ferz.core.ragged import ints
 from ferz.core.reader import Reader
-from ferz.core.statement import Statement
-from ferz.models import Puzzle
-from ferz.render.terminal import draw_part
-from ferz.search.options import Options
 from ferz.verification.evidence import Evidence
 
 
@@ -58,24 +48,6 @@ def unique(model: Model, over: Any = None, **options: Any) -> Uniqueness:
     result = calls.for_each(model, found.append, over, limit=2, **options)
     first, second, *_ = *found, None, None
     return Uniqueness(None if result.timed_out else len(found) == 1, first, second, result)
-
-
-class Series:
-    """Searches that share some options and one time limit, which raises when it runs out."""
-
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        checked = Options.of(options)
-        if checked.save is not None:
-            raise InputError("this question takes several searches, so it has no one file to save")
-        self._options, self.deadline = options, NEVER.within(checked.time_limit)
-
-    def ask(self, model: Model, call: Any = calls.feasible, **own: Any) -> Result:
-        result: Result = call(
-            model, **{**self._options, **own, "time_limit": max(0, self.deadline.remaining)}
-        )
-        if result.timed_out:
-            raise TimeLimitError("the time limit ran out")
-        return result
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,104 +96,3 @@ def possible_values(model: Model, over: Any = None, **options: Any) -> PossibleV
         asked = model.copy()
         asked.add(~any_of(groups(variables[at] == values, by=at)).all(), label="some value is new")
     return PossibleValues(found, result, frozenset(columns.tolist()), reader)
-
-
-@dataclass(frozen=True, slots=True)
-class Conflict:
-    """Constraints that have no solution together, but have one once any of them is dropped."""
-
-    # Their positions among the model's constraints, where an array counts element by element.
-    positions: list[int]
-    labels: list[str | None]
-    constraints: list[str]
-    # For a puzzle, the cell of each position that has one, and those cells drawn.
-    cells: dict[int, Cell]
-    picture: Picture | None
-    # The search that refuted just these.
-    result: Result
-
-    @property
-    def evidence(self) -> Evidence | None:
-        return self.result.evidence
-
-    def __str__(self) -> str:
-        if self.picture is None:
-            return "\n".join(self.constraints)
-        drawn = Counter(
-            label for at, label in zip(self.positions, self.labels, strict=True) if at in self.cells
-        )
-        rest = (
-            text
-            for at, text in zip(self.positions, self.constraints, strict=True)
-            if at not in self.cells
-        )
-        counts = (f"{label} ({number}), at the cells marked X" for label, number in drawn.items())
-        return "\n".join([draw_part(self.picture), "", *counts, *rest])
-
-
-def explain(model: Model, **options: Any) -> Conflict:
-    """A minimal set of the model's constraints that conflict, by Junker's QuickXplain."""
-    series, statement = Series(options), as_model(model).statement()
-    whole = series.ask(model)
-    if whole.status is not Status.INFEASIBLE:
-        raise InputError("the model has a solution, so there is no conflict to explain")
-
-    def only(positions: list[int]) -> Model:
-        return Model.of(_restricted(statement, sorted(positions)))
-
-    def conflicts(positions: list[int]) -> bool:
-        return series.ask(only(positions), confirm=False).status is Status.INFEASIBLE
-
-    def needed(kept: list[int], changed: bool, candidates: list[int]) -> list[int]:
-        if changed and conflicts(kept):
-            return []
-        if len(candidates) == 1:
-            return candidates
-        early, late = candidates[: len(candidates) // 2], candidates[len(candidates) // 2 :]
-        of_late = needed(kept + early, True, late)
-        return needed(kept + of_late, bool(of_late), early) + of_late
-
-    candidates = list(range(len(statement.roots)))
-    if whole.certificate and isinstance(weights := whole.certificate.grounds, Weights):
-        weighted = np.setdiff1d(origins_of(statement, weights.names).constraints, -1).tolist()
-        candidates = weighted if conflicts(weighted) else candidates
-    positions = needed([], False, candidates)
-    labels, texts = (
-        list(map(statement.label_of, positions)),
-        list(map(statement.describe, positions)),
-    )
-    picture, cells = None, _cells(model, statement, positions) if isinstance(model, Puzzle) else {}
-    if cells and isinstance(model, Puzzle):
-        shades = dict.fromkeys(model.board.cells, 0) | dict.fromkeys(cells.values(), 1)
-        picture = Picture(model.board, dict.fromkeys(cells.values(), "X"), shades=shades)
-    return Conflict(positions, labels, texts, cells, picture, series.ask(only(positions)))
-
-
-def _cells(model: Puzzle, statement: Statement, positions: list[int]) -> dict[int, Cell]:
-    """The cell of each of those constraints that is one of a puzzle's rules for every cell."""
-    cells: dict[int, Cell] = {}
-    for note in statement.notes:
-        if (
-            note.label in model.labels
-            and note.places is not None
-            and len(note.places) == note.last - note.first
-        ):
-            cells |= {
-                at: Cell(*note.places[at - note.first].tolist())
-                for at in positions
-                if note.first <= at < note.last
-            }
-    return cells
-
-
-def _restricted(statement: Statement, positions: list[int]) -> Statement:
-    """With only some constraints, given in order, which keep their notes and places."""
-    chosen, notes = ints(positions), []
-    for note in statement.notes:
-        first, last = np.searchsorted(chosen, [note.first, note.last]).tolist()
-        places = note.places
-        if places is not None and len(places) == note.last - note.first:
-            places = places[chosen[first:last] - note.first]
-        if first < last:
-            notes.append(replace(note, first=first, last=last, places=places))
-    return replace(statement, roots=statement.roots[chosen], notes=tuple(notes), objective=None)

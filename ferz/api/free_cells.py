@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ferz.api import calls
-from ferz.api.analysis import Series
 from ferz.api.certificate import Certificate
 from ferz.api.explanation import cell_weights
 from ferz.api.result import Result
+from ferz.api.series import Series
 from ferz.api.solution import Solution
 from ferz.boards.cells import Cell
 from ferz.core.errors import InputError

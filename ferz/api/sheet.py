@@ -19,6 +19,8 @@ class Sheet:
 
     def __init__(self, solutions: Iterable[Solution]) -> None:
         listed = list(islice(solutions, MAX_BOARDS + 1))
+        if not all(isinstance(each, Solution) for each in listed):
+            raise InputError("a sheet takes a list of solutions, such as `[result.solution]`")
         if not 0 < len(listed) <= MAX_BOARDS:
             raise InputError(
                 f"a sheet takes from 1 to {MAX_BOARDS} solutions; a limit keeps to that"

@@ -39,7 +39,9 @@ def _options(keywords: Mapping[str, Any], *also: str) -> Options:
     options = Options.of(keywords)
     for name in keywords.keys() - {*TAKEN, *also}:
         if name != "backend" or options.backend not in ("auto", "sweep"):
-            raise InputError(f"this call runs on the sweep, and does not take {name}")
+            raise InputError(
+                f"this call runs on the sweep, and does not take {name}={keywords[name]!r}"
+            )
     return options
 
 
@@ -59,6 +61,8 @@ def distribution(model: Model, expression: Any, over: Any = None, **keywords: An
     if not np.isin(scope.view.reader.plan(expression).columns, scope.columns).all():
         raise InputError(f"{expression!r} depends on variables that are not counted")
     expression = model[expression] if isinstance(expression, str) else expression
+    if getattr(expression, "ndim", 0):
+        raise InputError(f"a distribution is of a single expression, not {expression!r}; sum it")
     aimed = scope.model.copy()
     aimed.minimize(expression)
     with closing(ProgressBar(options.progress)) as bar:

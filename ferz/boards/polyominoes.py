@@ -78,7 +78,9 @@ def as_piece(piece: Any) -> Piece:
     except (TypeError, ValueError):
         cells = set()
     if not cells:
-        raise InputError(f"{piece!r} is not a piece; give a name, or (row, column) pairs")
+        raise InputError(
+            f"{piece!r} is not a piece; each is a name, or a list of (row, column) pairs"
+        )
     check_size(len(cells), MAX_PIECE_CELLS, "cells in a piece")
     return Piece(f"{len(cells)}-cell piece", normalised(cells))
 

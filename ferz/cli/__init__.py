@@ -1,1 +1,1 @@
-"""The `ferz` command: argument parsing and printing only."""
+"""The command line, and the demo that it can run."""

@@ -5,6 +5,7 @@ import json
 import click
 
 from ferz.encodings.registry import FAMILIES
+from ferz.render.terminal import table
 
 
 @click.command(epilog="\b\nExample:\n  ferz encodings --json")
@@ -18,7 +19,5 @@ def encodings(as_json: bool) -> int:
     if as_json:
         click.echo(json.dumps([dict(zip(columns, row, strict=True)) for row in rows]))
         return 0
-    widths = [max(map(len, column)) for column in zip(columns, *rows, strict=True)]
-    for row in [columns, *rows]:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    click.echo(table(columns, rows))
     return 0

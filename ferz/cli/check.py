@@ -11,7 +11,7 @@ from ferz.cli.commands import ANSWERED, CHECK_FAILED
 from ferz.cli.subjects import build, subject_parameters
 from ferz.core.errors import InputError
 from ferz.formats.files import read_text
-from ferz.models import Puzzle, knight
+from ferz.models import Puzzle, knight, pieces
 
 
 @click.command(
@@ -35,7 +35,7 @@ def check(
 
     ANSWER is the answer itself, a file that holds it, or - for standard input.
     """
-    puzzle, text = build(subject, size, parameters), _text(answer)
+    text, puzzle = _text(answer), build(subject, size, parameters)
     if not isinstance(puzzle, Puzzle):
         raise InputError("only the answer to a puzzle can be checked")
     if bertrand:
@@ -48,7 +48,8 @@ def check(
         click.echo(json.dumps({"paths": paths}) if as_json else lines)
         return ANSWERED
     fault = puzzle.check(text)
-    verdict = f"{puzzle.title}\n{f'Wrong: {fault}.' if fault else 'Right: it breaks no rule.'}"
+    title = puzzle.in_any_number().title if isinstance(puzzle, pieces) else puzzle.title
+    verdict = f"{title}\n{f'Wrong: {fault}.' if fault else 'Right: it breaks no rule.'}"
     click.echo(json.dumps({"right": not fault, "broken_rule": fault}) if as_json else verdict)
     return CHECK_FAILED if fault else ANSWERED
 

@@ -1,6 +1,5 @@
-"""`ferz demo`: the source puzzles, solved live and drawn."""
+"""`ferz demo`: the puzzles of Ignatiev and Gik, solved live and drawn."""
 
-from collections.abc import Sequence
 from time import monotonic
 
 import click
@@ -10,7 +9,7 @@ from ferz.core.errors import VerificationError
 from ferz.formats.files import check_writable, replacing
 from ferz.render import page
 from ferz.render.files import svg_of
-from ferz.render.terminal import side_by_side
+from ferz.render.terminal import side_by_side, table
 
 HEADER = ("puzzle", "answer", "back end", "evidence", "time")
 
@@ -37,7 +36,7 @@ def demo(html: str | None) -> int:
         if shown.pictures or shown.words:
             click.echo("\n\n".join(filter(None, [side_by_side(shown.pictures), shown.words])))
         parts += _section(heading, shown) if html else []
-    _print_table(rows)
+    click.echo(f"\n{table(HEADER, rows)}")
     if html:
         parts += [page.element("h2", "How each answer was checked"), page.table(HEADER, rows)]
         with replacing(html) as file:
@@ -49,15 +48,3 @@ def _section(heading: str, shown: Outcome) -> list[str]:
     parts = [page.element("h3", heading)]
     parts += [page.figure(svg_of(shown.pictures).encode(), heading)] if shown.pictures else []
     return parts + [page.element("pre", shown.words)] * bool(shown.words)
-
-
-def _print_table(rows: Sequence[Sequence[str]]) -> None:
-    from rich.box import SIMPLE_HEAD
-    from rich.console import Console
-    from rich.table import Table
-
-    table = Table(*HEADER[:-1], box=SIMPLE_HEAD, padding=0)
-    table.add_column(HEADER[-1], justify="right")
-    for row in rows:
-        table.add_row(*row)
-    Console(markup=False, highlight=False, width=100).print(table)

@@ -1,4 +1,4 @@
-"""The questions of the sources, each with a way to answer it on a given back end."""
+"""The questions of Ignatiev and Gik, each with a way to answer it on a given back end."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -119,7 +119,7 @@ def _reach(board: Board, piece: str, moves: int, backend: str) -> Outcome:
 
 
 def _twelve_holes() -> Puzzle:
-    """The book's figure is lost, but not the sum of its ranks, so take every such board."""
+    """Ignatiev's figure is lost, but not the sum of its ranks, so take every such board."""
     puzzle = tiling(9, 8, pieces="I3", free=12)
     puzzle.add(puzzle.uncovered @ (puzzle.board.places[:, 0] + 1) == 64, label="the holes' ranks")
     puzzle.title = "9x8 less any 12 cells whose ranks add up to 64, by I3"

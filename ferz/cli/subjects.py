@@ -46,7 +46,7 @@ def _option(name: str, declared: Parameter) -> click.Option:
         [declared.flag, name],
         # Click 8.2.0 never sets a flag that is given a type.
         type=int if declared.kind is int else None,
-        is_flag=declared.kind is bool,
+        is_flag=declared.kind is bool or None,
         multiple=declared.kind is list,
         metavar=declared.metavar,
         help=" ".join(f"{', '.join(names)}: {each.help}" for each, names in uses.items()),

@@ -2,14 +2,16 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import click
 
-from ferz.api import analysis, calls, certificate, exchange
+from ferz.api import calls, certificate, exchange
+from ferz.api import conflict as conflicts
 from ferz.api.free_cells import where_free as find_free_cells
 from ferz.api.result import Result
 from ferz.api.sheet import MAX_BOARDS, Sheet
@@ -175,21 +177,28 @@ def list_all(
     drawn: list[Solution] = []
     options["progress"] = in_order or not sys.stdout.isatty()
 
-    def show(solutions: Iterable[Solution]) -> None:
+    def show(solutions: Iterator[Solution]) -> None:
         for solution in solutions:
             if picture and len(drawn) < MAX_BOARDS:
                 drawn.append(solution)
-            print(
+            line = (
                 reports.listed_json(solution, found.backend)
                 if as_json
-                else reports.listed_text(solution, draw),
-                flush=not in_order,
+                else reports.listed_text(solution, draw)
             )
+            try:
+                print(line, flush=bool(picture) or not in_order)
+            except BrokenPipeError:
+                # A reader that has had enough must not cost the picture.
+                if picture:
+                    drawn.extend(islice(solutions, MAX_BOARDS - len(drawn)))
+                    Sheet(drawn).save_picture(picture)
+                raise
 
     gathered: list[Solution] = []
     with calls.solutions(model, limit=limit, **options) as found, suppress(TimeLimitError):
         (gathered.extend if in_order else show)(found)
-    show(sorted(gathered, key=Solution.order))
+    show(iter(sorted(gathered, key=Solution.order)))
     sys.stdout.flush()
     result = found.close()
     if as_json:
@@ -214,7 +223,7 @@ def list_all(
 def explain(model: Model, options: dict[str, Any], as_json: bool, picture: str | None) -> int:
     """Show a minimal set of constraints that conflict."""
     _check_picture(model, picture)
-    conflict = analysis.explain(model, **options)
+    conflict = conflicts.explain(model, **options)
     if picture and isinstance(model, Puzzle):
         save_pictures([conflict.picture or Picture(model.board)], picture)
     if as_json:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ferz.core.operations import Block, Op
-from ferz.core.ragged import Ints, fold
+from ferz.core.ragged import Ints, Mask, fold
 from ferz.core.rows import in_range
 
 
@@ -46,3 +46,11 @@ def node_bounds(block: Block, lo: Ints, hi: Ints) -> tuple[Ints, Ints]:
     options[block.starts[:-1]] = False
     starts = block.starts - np.arange(len(block) + 1)
     return fold(np.minimum, lo[options], starts), fold(np.maximum, hi[options], starts)
+
+
+def decided(relation: Op, least: Ints, most: Ints) -> tuple[Mask, Mask]:
+    """Where bounds alone make a comparison with zero true, and where false."""
+    if relation is Op.LE:
+        return most <= 0, least > 0
+    equal, unequal = (least == 0) & (most == 0), (least > 0) | (most < 0)
+    return (equal, unequal) if relation is Op.EQ else (unequal, equal)

@@ -87,6 +87,15 @@ Search = Generator[Ints, None, Claim]
 Engine = Callable[[Task, Stats], Search]
 
 
+def news_of(search: Search) -> Ints | Claim:
+    """The next batch, or the claim if there is none."""
+    try:
+        return next(search)
+    except StopIteration as end:
+        claim: Claim = end.value
+        return claim
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Refutation:
     """A checked proof that a cube has no other solutions, or none better, with what it refutes."""

@@ -20,8 +20,9 @@ class Expression:
         raise InputError(
             f"{self!r} has no truth value until the model is solved. Write `(x < y) & (y < z)` for "
             "`x < y < z`; `&`, `|` and `~` for `and`, `or` and `not`, with brackets round each "
-            "comparison; `(x == 1) | (x == 2)` for `x in [1, 2]`; `a.implies(b)` for `if`; and "
-            "ferz.any and ferz.all for Python's any and all"
+            "comparison; `(x == 1) | (x == 2)` for `x in [1, 2]`; `a.implies(b)` for `if`; "
+            "ferz.any, all, minimum and maximum for Python's own; and ferz.array and if_then_else "
+            "for np.array and np.where"
         )
 
     def __truediv__(self, other: Any) -> NoReturn:

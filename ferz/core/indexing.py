@@ -16,6 +16,8 @@ def element(values: Any, index: Any) -> Any:
     An expression counts from 0 and never from the end. Otherwise the rules are numpy's.
     """
     array, parts = as_array(values), index if isinstance(index, tuple) else (index,)
+    if not array.ndim:
+        raise BadIndexError("element() takes the values first, and then the index")
     if len(parts) > array.ndim or any(part is None or part is Ellipsis for part in parts):
         raise BadIndexError(f"an index with expressions needs one entry an axis of {array.shape}")
     if any(isinstance(part, BoolArray) for part in parts):

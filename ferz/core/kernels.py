@@ -16,6 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 PARTS = {
     "ferz.formats": "the proof checker",
     "ferz.verification": "the proof checker",
+    "ferz.solvers.sweep.annealing": "the search for a better order",
     "ferz.solvers.sweep": "the sweep",
 }
 

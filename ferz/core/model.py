@@ -61,6 +61,7 @@ class Model:
 
         In place of the two bounds, `lo` may list the values that are allowed.
         """
+        _check_name(name)
         if hi is None and isinstance(lo, range) and lo and abs(lo.step) == 1:
             lo, hi = sorted((lo[0], lo[-1]))
         if hi is None:
@@ -82,8 +83,7 @@ class Model:
         return self._declare(name, shape, lo, hi, boolean=False)
 
     def _declare(self, name: str, shape: Shape, lo: int, hi: int, boolean: bool) -> Any:
-        if not isinstance(name, str) or not name:
-            raise InputError(f"a variable's name must be some text, not {name!r}")
+        _check_name(name)
         if name in self.variables:
             raise InputError(f"a variable named {name!r} is already declared; choose another name")
         lengths = shape if isinstance(shape, tuple | list) else (shape,)
@@ -143,6 +143,10 @@ class Model:
         if label is not None or encodings or places is not None:
             label = None if label is None else str(label)
             self._notes.append(Note(before, len(self._roots), label, dict(encodings or {}), places))
+
+    def __iadd__(self, constraint: Any) -> Self:
+        self.add(constraint)
+        return self
 
     def _require(self, constraint: Any) -> None:
         if isinstance(constraint, Expression):
@@ -267,6 +271,11 @@ class Model:
             cost, _, maximize = self._objective
             lines.append(f"maximize {-cost!r}" if maximize else f"minimize {cost!r}")
         return "\n".join(lines)
+
+
+def _check_name(name: Any) -> None:
+    if not isinstance(name, str) or not name:
+        raise InputError(f"a variable's name comes first, and must be some text, not {name!r}")
 
 
 def _places(at: Any, constraints: int) -> Ints:

@@ -21,6 +21,8 @@ def sequence(values: Any, name: str) -> Array:
 
 
 def _tuples(listed: Any, width: int) -> Ints:
+    if not np.iterable(listed):
+        raise InputError(f"a table is a list of tuples, not {listed!r}")
     listed = listed if isinstance(listed, np.ndarray) else list(listed)
     try:
         plain = np.array(listed)
@@ -86,7 +88,7 @@ def regular(word: Any, transitions: Any, start: Hashable, accepting: Iterable[Ha
     states: dict[Hashable, int] = {start: 0}
     targets: dict[tuple[int, int], int] = {}
     for transition in transitions:
-        if len(transition) != 3:
+        if not hasattr(transition, "__len__") or len(transition) != 3:
             raise InputError(f"a transition is (state, symbol, next state), not {transition!r}")
         state, symbol, target = transition
         key = states.setdefault(state, len(states)), whole_number(symbol, "a symbol")

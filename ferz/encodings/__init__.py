@@ -1,18 +1,11 @@
 """From the normal form to CNF. Importing the package registers the built-in encodings."""
 
 from ferz.encodings import at_most_one, cardinality, circuit, decision_diagram, integers, linear
-from ferz.encodings.linear import Term
-from ferz.encodings.registry import BUILT_IN, FAMILIES, Propagation, encoding
-from ferz.encodings.sink import NO, YES, Sink
+from ferz.encodings.registry import BUILT_IN, FAMILIES, encoding
 
 BUILT_IN.update(each for family in FAMILIES.values() for each in family.values())
 
 __all__ = [
-    "NO",
-    "YES",
-    "Propagation",
-    "Sink",
-    "Term",
     "at_most_one",
     "cardinality",
     "circuit",

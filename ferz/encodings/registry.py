@@ -11,7 +11,7 @@ anything but its arguments.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any
 
@@ -68,6 +68,8 @@ def encoding(
         raise InputError("the integer encodings are fixed; every other family takes new ones")
     if name in _family(family) and FAMILIES[family][name] in BUILT_IN:
         raise InputError(f"the {family} encoding {name!r} exists already; choose another name")
+    for trait in traits.keys() - (known := [each.name for each in fields(Encoding)[3:]]):
+        raise unknown_name("keyword", trait, known)
     if propagation not in list(Propagation):
         raise unknown_name("propagation strength", propagation, Propagation)
     return lambda write: registered(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
+from ferz.core.errors import InputError
 from ferz.core.limits import MAX_CNF_LITERALS, PIECE, check_size
 from ferz.core.ragged import Ints, Ragged, by_size
 
@@ -49,6 +50,8 @@ class Sink:
 
     def add(self, *literals: Any) -> None:
         """Add a clause. Arrays of literals broadcast, and add one clause an element."""
+        if literals and isinstance(literals[0], list | tuple):
+            raise InputError("a clause's literals are separate arguments: write sink.add(*clause)")
         self.define(*self._unless, *literals)
 
     def add_lists(self, clauses: Ragged) -> None:

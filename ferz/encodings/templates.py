@@ -11,7 +11,7 @@ from ferz.core.limits import PIECE
 from ferz.core.ragged import Ints
 from ferz.encodings.sink import YES, Sink
 
-# Called as write(sink, stand-in literals, *shape).
+# Called as write(sink, stand-in literals, shape).
 Writer = Callable[..., None]
 
 # Templates with no more inputs than this are kept between calls.

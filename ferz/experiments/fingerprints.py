@@ -17,7 +17,18 @@ import ferz.core
 from ferz.encodings.registry import Encoding
 
 # The packages whose code decides what a run does.
-DECISIVE = ("boards", "core", "encodings", "models", "search", "solvers", "verification")
+DECISIVE = (
+    "api",
+    "boards",
+    "core",
+    "encodings",
+    "experiments",
+    "formats",
+    "models",
+    "search",
+    "solvers",
+    "verification",
+)
 
 
 def digest(*parts: object) -> str:

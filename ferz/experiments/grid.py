@@ -26,6 +26,7 @@ from ferz.search.options import Options
 from ferz.solvers.sat_solvers import DEFAULT, SAT_SOLVERS
 
 TASKS = ("solve", "count", "prove")
+KINDS = {bool: "true or false", int: "a whole number", str: "a text", list: "a text or a list"}
 SOURCES = ("puzzle", "function", "files")
 MAX_RUNS = 1_000_000
 
@@ -60,7 +61,7 @@ class Configuration:
 
 def check_keys(table: Any, known: list[str], what: str) -> None:
     if not isinstance(table, Mapping):
-        raise InputError(f"expected a table of {what}s, not {table!r}")
+        raise InputError(f"expected a table with an entry for each {what}, not {table!r}")
     for key in table:
         if key not in known:
             raise unknown_name(what, key, known)
@@ -196,12 +197,12 @@ def _puzzle_keys(name: Any) -> list[str]:
 def _puzzle(name: str, folder: Path, size: Any = None, **parameters: Any) -> Model:
     if size is None:
         raise InputError("a puzzle needs a size")
-    listed = {each.keyword for each in PUZZLES[name].parameters if each.kind is list}
-    parameters |= {
-        key: [value]
-        for key, value in parameters.items()
-        if key in listed and isinstance(value, str)
-    }
+    for declared in (each for each in PUZZLES[name].parameters if each.keyword in parameters):
+        key, value = declared.keyword, parameters[declared.keyword]
+        if declared.kind is list and isinstance(value, str):
+            parameters[key] = [value]
+        elif type(value) is not declared.kind:
+            raise InputError(f"{key} must be {KINDS[declared.kind]}, not {value!r}")
     with chdir(folder):
         return PUZZLES[name].from_text(str(size), **parameters)
 

@@ -18,6 +18,7 @@ from ferz.experiments.statistics import Summary, grouped
 from ferz.experiments.store import COLUMNS, Row
 from ferz.formats.files import PathLike, replacing
 from ferz.render import page
+from ferz.render.terminal import table
 
 CAPTIONS = {
     "cactus": "Each configuration's solved runs, quickest first. Lower and longer is better.",
@@ -84,7 +85,7 @@ class Results:
         parts = [f"{printable(self.name)}: {len(self.rows):,} runs"]
         parts += [fill(f"FAILED: {fault}", 100) for fault in self.faults]
         parts += [
-            f"task: {task}\n{tables.terminal_table(self._cells(task))}" for task in self._by_task
+            f"task: {task}\n{table(tables.HEADER, self._cells(task))}" for task in self._by_task
         ]
         return "\n\n".join([*parts, *(fill(note, 100) for note in self._notes())])
 

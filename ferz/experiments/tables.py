@@ -60,11 +60,6 @@ def cells(summary: Summary, baseline: str) -> list[str]:
     ]
 
 
-def terminal_table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(HEADER, *rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in [HEADER, *rows])
-
-
 def latex_table(task: str, rows: Iterable[Sequence[str]]) -> str:
     header, *body = (
         " & ".join(each.translate(str.maketrans(LATEX)) for each in row) + r" \\"

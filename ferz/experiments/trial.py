@@ -9,7 +9,7 @@ from typing import Any
 
 from ferz.api import calls
 from ferz.api.scope import Scope
-from ferz.core.claim import Claim, Stats, Task
+from ferz.core.claim import Claim, Stats, Task, news_of
 from ferz.core.deadline import NEVER
 from ferz.core.loading import load
 from ferz.core.lowering import lower
@@ -18,12 +18,12 @@ from ferz.core.notation import in_decimal
 from ferz.encodings.cnf import encode
 from ferz.experiments.grid import Configuration
 from ferz.search.engines import engine
+from ferz.verification import CHECKER
 from ferz.verification.evidence import Evidence
 from ferz.verification.ledger import Ledger, Question
 
 # Takes fields of the run's row as they become known, so that a run that is killed keeps them.
 Tell = Callable[..., None]
-CHECKER = "ferz.verification.completeness"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -134,10 +134,8 @@ def _search(
     found, checking = 0, 0.0
     with closing(engine(backend, NEVER)(task, stats)) as search:
         while not found or len(task.over) or task.form.objective:
-            try:
-                solutions = next(search)
-            except StopIteration as end:
-                return end.value, found, checking
+            if isinstance(solutions := news_of(search), Claim):
+                return solutions, found, checking
             started = perf_counter()
             found += ledger.admit(solutions).tally.total()
             checking += perf_counter() - started

@@ -81,7 +81,7 @@ def _read_statement(
         at = term.end()
     closing = CLOSING.match(text, at)
     if not closing or bool(closing[1]) == bool(opening):
-        expected = "`;`" if opening else "a comparison such as `>= 1 ;`"
+        expected = "`;`" if opening else "a comparison and a `;`, as in `>= 1 ;`,"
         raise InputError(
             f"expected a term such as `+2 x1` or {expected} at {text[at : at + 30].strip()!r}"
         )

@@ -4,8 +4,6 @@ from typing import Any
 
 from ferz.boards.board import Board
 from ferz.boards.chessmen import CHESSMEN, as_chessman
-from ferz.boards.surfaces import SPHERE
-from ferz.core.errors import InputError
 from ferz.core.language import any as any_of
 from ferz.core.language import array, at_most_one, exactly_one
 from ferz.core.limits import check_size, whole_number
@@ -15,9 +13,9 @@ from ferz.core.sequences import allowed_pairs
 MAX_MATING_CELLS = 2500
 
 
-def routes(board: Board, piece: Any, moves: int, start: Any, end: Any = None) -> Model:
+def routes(board: Board | int, piece: Any, moves: int, start: Any, end: Any = None) -> Model:
     """A lone piece makes exactly `moves` moves. `at[i]` numbers its cell after `i` of them."""
-    man, model = as_chessman(piece), Model()
+    board, man, model = Board.of(board, None, ()), as_chessman(piece), Model()
     first, stops = board.number(start), whole_number(moves, "the number of moves", 0) + 1
     at = model.int_var("at", 0, len(man.stations(board)) - 1, shape=stops)
     model.add(at[0] == first, label="the start")
@@ -27,10 +25,9 @@ def routes(board: Board, piece: Any, moves: int, start: Any, end: Any = None) ->
     return model
 
 
-def mates(board: Board, piece: Any) -> Model:
+def mates(board: Board | int, piece: Any) -> Model:
     """A king and one piece have mated a bare king. Each man has a Boolean for each cell."""
-    if board.surface == SPHERE:
-        raise InputError("the sphere is for sliding pieces, and a king does not slide")
+    board = Board.of(board, None, ())
     check_size(len(board), MAX_MATING_CELLS, "cells")
     man, model = as_chessman(piece), Model()
     king, other, bare = (

@@ -34,6 +34,7 @@ def _sums(board: Board, weights: Ints, shapes: Iterable[Shape]) -> list[int]:
     if board.surface.is_glued:
         under = (weights.astype(object)[board.placements(shape)].sum(axis=1) for shape in shapes)
         return sorted({total for each in under for total in each.tolist()})
+    # Without `Board.placements`, so that a fault there cannot pass for an argument.
     grid, present = np.zeros(board.numbers.shape, object), board.numbers >= 0
     grid[present] = weights.tolist()
     found: set[int] = set()

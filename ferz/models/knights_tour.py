@@ -37,7 +37,7 @@ class Knight(Puzzle):
         Parameter("end", "--end", "The last cell of an open tour.", str, "CELL"),
         Parameter("open", "--open", "The tour need not return.", bool),
         Parameter(
-            "method", "--method", "The book's frame or quadrants.", str, "NAME", tuple(METHODS)
+            "method", "--method", "Ignatiev's frame or quadrants.", str, "NAME", tuple(METHODS)
         ),
         REMOVE,
         SURFACE,

@@ -154,6 +154,8 @@ class Puzzle(Model, ABC):
 
     def check(self, text: str) -> str | None:
         """The first of the puzzle's own rules that a typed answer breaks, if any."""
+        if not isinstance(text, str):
+            raise InputError(f"check() takes a text, not {text!r}; broken_rule() takes an answer")
         return self.broken_rule(self.parse(text))
 
     @abstractmethod

@@ -1,1 +1,1 @@
-"""Drawing pictures of boards."""
+"""What people see: pictures of boards, pages, tables and the progress bar."""

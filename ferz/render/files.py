@@ -1,4 +1,4 @@
-"""Saving pictures. matplotlib is loaded only here, and only when it is needed."""
+"""Saving pictures. matplotlib is loaded only when it is needed."""
 
 from collections.abc import Sequence
 from io import BytesIO

@@ -20,6 +20,11 @@ def draw(picture: Picture, colour: bool = False) -> str:
     return _drawn(picture, colour, range(picture.board.rows), range(picture.board.columns))
 
 
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in [header, *rows])
+
+
 def side_by_side(pictures: Sequence[Picture]) -> str:
     """With their captions, as many in a row as fit."""
     blocks = [[each.caption] * bool(each.caption) + draw(each).split("\n") for each in pictures]

@@ -4,12 +4,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from time import monotonic
 
-from ferz.core.claim import Claim, Refutation, Task
+from ferz.core.claim import Claim, Refutation, Task, news_of
 from ferz.core.deadline import Deadline
 from ferz.core.errors import TimeLimitError, TooLargeError, VerificationError
 from ferz.core.facts import Weights
 from ferz.core.loading import load
 from ferz.search.engines import engine
+from ferz.verification import CHECKER
 from ferz.verification.evidence import Evidence
 from ferz.verification.ledger import Ledger
 
@@ -46,7 +47,7 @@ def confirm(
     """The confirmation, and the seconds that it took. Without a budget it is a proof, or raises."""
     setbacks = () if budget is None else (TimeLimitError, TooLargeError)
     try:
-        checker = load("ferz.verification.completeness", task.deadline)
+        checker = load(CHECKER, task.deadline)
     except setbacks:
         return UNCONFIRMED, 0.0
     started, deadline = monotonic(), task.deadline.within(budget)
@@ -89,12 +90,10 @@ def confirm(
 def _nothing_more(second: str, task: Task, first: str, ledger: Ledger) -> Claim:
     task.deadline.check()
     with closing(engine(second, task.deadline)(task, {})) as search:
-        try:
-            while not len(missed := next(search)):
-                pass
-        except StopIteration as end:
-            claim: Claim = end.value
-            return claim
+        while not isinstance(missed := news_of(search), Claim) and not len(missed):
+            pass
+    if isinstance(missed, Claim):
+        return missed
     claimed = "claimed an optimum" if ledger.cost is not None else "claimed to be done"
     ledger.admit(missed)
     how = "with the reference encodings" if second == "sat" else f"by {second}"

@@ -19,10 +19,11 @@ from ferz.core.ragged import Ints
 from ferz.search import confirmation
 from ferz.search.checkpoint import Checkpoint, Progress
 from ferz.search.confirmation import UNCONFIRMED, Confirmation, weaker
-from ferz.search.executors import Done, Workers, result_unless_lost
+from ferz.search.executors import result_unless_lost
 from ferz.search.options import Options
 from ferz.search.splitting import Splitter
 from ferz.search.work import Confirming, Job, Outcome, Piece, Work
+from ferz.search.workers import Done, Workers
 from ferz.verification.evidence import Evidence
 from ferz.verification.ledger import Batch
 from ferz.verification.splits import check_split
@@ -50,7 +51,6 @@ class Cubes:
 
     def __init__(self, job: Job, options: Options, deadline: Deadline, stats: Stats) -> None:
         self._job, self._options, self._deadline, self._stats = job, options, deadline, stats
-        self.backend = job.backend
         self._spare = None if options.confirm == "require" else confirmation.LEAST_BUDGET
         self._nothing = np.zeros((0, job.question.statement.declared), np.int8)
         patience = PATIENCE if len(job.question.over) and job.backend != "sweep" else None

@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from time import monotonic
 
-from ferz.core.claim import Claim, Search, Stats, Task
+from ferz.core.claim import Claim, Search, Stats, Task, news_of
 from ferz.core.deadline import POLL
 from ferz.core.errors import TooLargeError
 from ferz.core.ragged import Ints
@@ -17,14 +17,14 @@ MOST_CLAUSES = 1_000_000
 def race(task: Task, stats: Stats) -> Search:
     """SAT starts alone, and CP-SAT joins at its first pause. `stats` may name it the "winner"."""
     with closing(engine("sat", task.deadline)(task, stats)) as sat:
-        news = _next(sat)
+        news = news_of(sat)
         if not _is_answer(news) and stats["clauses"] <= MOST_CLAUSES:
             second: Stats = {}
             own, due = replace(task, workers=task.workers - 1), monotonic()
             with closing(engine("cpsat", task.deadline)(own, second)) as rival:
                 while not _is_answer(news):
                     try:
-                        if _is_answer(other := _next(rival)):
+                        if _is_answer(other := news_of(rival)):
                             sat.close()
                             stats.clear()
                             stats.update(second, winner="cpsat")
@@ -34,16 +34,8 @@ def race(task: Task, stats: Stats) -> Search:
                     if monotonic() >= due and not isinstance(news, Claim):
                         yield news
                         due = monotonic() + POLL / 5
-                    news = _next(sat)
+                    news = news_of(sat)
         return (yield from _rest(news, sat))
-
-
-def _next(search: Search) -> Ints | Claim:
-    try:
-        return next(search)
-    except StopIteration as end:
-        claim: Claim = end.value
-        return claim
 
 
 def _is_answer(news: Ints | Claim) -> bool:

@@ -48,9 +48,6 @@ class Sweeper:
             self.stats,
         )
 
-    def count(self, statement: Statement, over: Ints) -> int:
-        return sweep.count(self.plan(statement, over), self.resources())
-
     def try_count(self, statement: Statement, over: Ints, seconds: float) -> int | None:
         """None if the sweep cannot take the model, or outgrows its budget."""
         with suppress(UnsupportedError, TimeLimitError, MemoryLimitError):

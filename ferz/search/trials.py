@@ -18,6 +18,7 @@ from ferz.search.memory import memory_budget
 from ferz.search.sweeping import CONCEIVABLE, Sweeper, advise, can_be_listed, listing_seconds
 from ferz.search.work import Job
 from ferz.solvers import sweep
+from ferz.verification import CHECKER
 from ferz.verification.ledger import Question
 
 # In seconds: to load the kernels, to plan for each term of a model, and the shortest attempt.
@@ -88,8 +89,8 @@ class Trials:
 
     def _has_room(self) -> bool:
         stats = self._sweeper.stats
-        needed: int = RANKING_BYTES * stats["states"] * stats["state_words"]
-        needed += 2 * stats["peak_bytes"]
+        kept: int = RANKING_BYTES * stats["states"] * stats["state_words"]
+        needed: int = kept + 2 * stats["peak_bytes"]
         return needed <= memory_budget(self._sweeper.options.memory_limit)
 
     def listing(self, question: Question) -> Job:
@@ -116,7 +117,7 @@ class Trials:
         budget = math.inf if confirm == "require" else budget_for(self._seconds)
         if confirm and (can_be_listed(count, self._statement, budget) or not self._counting):
             with suppress(TimeLimitError):
-                load("ferz.verification.completeness", sweeper.deadline)
+                load(CHECKER, sweeper.deadline)
                 self._confirmable = listed + budget
 
     def _tried(self, seconds: float) -> int:

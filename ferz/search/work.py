@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ferz.core.claim import Claim, Cut, Stats, Task
+from ferz.core.claim import Claim, Cut, Stats, Task, news_of
 from ferz.core.cubes import Cube
 from ferz.core.deadline import Deadline
 from ferz.core.normal_form import NormalForm
@@ -118,10 +118,8 @@ class Work:
         waited, resumed = 0.0, monotonic()
         with closing(start(self._task, self.outcome.stats)) as search:
             while True:
-                try:
-                    found = next(search)
-                except StopIteration as end:
-                    self.claim = end.value
+                if isinstance(found := news_of(search), Claim):
+                    self.claim = found
                     self._seconds += monotonic() - resumed
                     return
                 batch = ledger.admit(found)

@@ -42,6 +42,6 @@ DEFAULT = "cadical195"
 def sat_solver(name: str | None) -> SatSolver:
     if name == "lingeling":
         raise InputError("lingeling can end the whole process; choose another solver")
-    if name is not None and name not in SAT_SOLVERS:
+    if name is not None and name not in list(SAT_SOLVERS):
         raise unknown_name("solver", name, SAT_SOLVERS)
     return SAT_SOLVERS[name or DEFAULT]

@@ -25,6 +25,7 @@ from ferz.formats.dimacs import formula_text
 from ferz.formats.files import PathLike
 from ferz.formats.model_json import read_model, write_model
 from ferz.models import PUZZLES, Puzzle
+from ferz.verification import CHECKER
 from ferz.verification.ledger import Ledger, Question
 from ferz.verification.saved import VERSION, Header, Origin, SavedClaim, SavedReasons, SavedWeights
 from ferz.verification.splits import check_split
@@ -162,7 +163,7 @@ def _check_parts(
         claim.reference_encodings == reference.VERSION,
         "the proof is over encodings that need a later ferz",
     )
-    checker, statement = load("ferz.verification.completeness", NEVER), question.statement
+    checker, statement = load(CHECKER, NEVER), question.statement
     objective = statement.objective
     _expect(not objective or claim.parts == 1, "an optimum has one part")
     searched = (

@@ -10,11 +10,11 @@ from ferz.core.ragged import Ints
 def check_split(whole: Cube, parts: Sequence[Cube], over: Ints) -> None:
     """The parts must be the leaves of one decision tree under `whole`, on variables in `over`."""
     counted, leaves = set(over.tolist()), set(parts)
-    inner = {part[:depth] for part in parts for depth in range(len(whole), len(part))}
     # Each inner node makes one decision, and has both of its outcomes.
     decided = {
         part[:depth]: part[depth] for part in parts for depth in range(len(whole), len(part))
     }
+    inner = set(decided)
     nodes = {whole} | {
         (*cube, last._replace(equal=equal))
         for cube, last in decided.items()

@@ -9,6 +9,7 @@ import pytest
 from pysat.solvers import Solver
 
 import ferz
+from ferz.encodings.sink import Sink
 from ferz.models import knight, queens, tiling
 from tests.oracles import all_solutions
 
@@ -223,3 +224,30 @@ def test_importing_loads_no_heavy_library():
     }
     assert "ferz" in loaded
     assert not heavy.intersection(loaded)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "hint"),
+    [
+        (lambda m, x: m.int_var(0, 7), "name comes first"),
+        (lambda m, x: ferz.element(x[0], [1, 2]), "values first"),
+        (lambda m, x: ferz.table(x, 3), "list of tuples"),
+        (lambda m, x: ferz.regular(x, [0, 1, 0], 0, [0]), "a transition is"),
+        (lambda m, x: ferz.distribution(m, x), "single expression"),
+        (lambda m, x: ferz.solve(m, solver=["glucose4"]), "unknown solver"),
+        (lambda m, x: ferz.Sheet([ferz.solve(m)]), "list of solutions"),
+        (lambda m, x: queens(4).check([2, 4, 1, 3]), "takes a text"),
+        (lambda m, x: ferz.encoding("amo", "a", propogation="full"), "did you mean"),
+        (lambda m, x: Sink().add([1, 2]), "separate arguments"),
+    ],
+)
+def test_a_newcomers_mistakes_are_named(mistake, hint):
+    m = ferz.Model()
+    with pytest.raises(ferz.InputError, match=hint):
+        mistake(m, m.int_var("x", 0, 1, shape=2))
+
+
+def test_constraints_can_be_added_in_place():
+    m = ferz.Model()
+    m += m.int_var("x", 0, 4) > 1
+    assert ferz.count(m).count == 3

@@ -230,6 +230,14 @@ def test_a_closed_pipe_ends_the_listing_quietly(backend):
         assert (process.wait(30), process.stderr.read()) == (0, b"")
 
 
+def test_a_closed_pipe_does_not_cost_the_picture(tmp_path):
+    command = [*COMMAND, "list", "queens", "6", "--picture", str(tmp_path / "a.svg")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.wait(60) == 0
+    assert (tmp_path / "a.svg").read_text().count('id="axes_') == 4
+
+
 def test_pieces(ferz):
     assert "412 solutions" in ferz("count pieces 4x4 --piece knight --count 4").out
     assert "objective: 4" in ferz("solve pieces 4x4 --piece king").out

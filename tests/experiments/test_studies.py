@@ -334,3 +334,9 @@ def test_a_database_of_version_1_still_opens(tmp_path):
         connection.execute("PRAGMA user_version = 2")
     with pytest.raises(ferz.InputError, match="later ferz"):
         Store(tmp_path / "results.sqlite")
+
+
+def test_a_switch_written_as_text_is_refused(tmp_path):
+    study = ferz.experiments.Study(instances=[{"puzzle": "knight", "size": 5, "open": "false"}])
+    with pytest.raises(ferz.InputError, match="open must be true or false"):
+        study.run(tmp_path)

@@ -31,10 +31,10 @@ def small_cubes(monkeypatch):
 @pytest.fixture
 def eager_pool(monkeypatch, small_cubes):
     """Our own pool takes over as soon as there are cubes."""
-    monkeypatch.setattr("ferz.search.executors.IN_PROCESS", 0)
-    ready = ferz.search.executors.Workers.ready
+    monkeypatch.setattr("ferz.search.workers.IN_PROCESS", 0)
+    ready = ferz.search.workers.Workers.ready
     monkeypatch.setattr(
-        "ferz.search.executors.Workers.ready", lambda self, n: ready(self, n) or n > 1
+        "ferz.search.workers.Workers.ready", lambda self, n: ready(self, n) or n > 1
     )
 
 

@@ -5,12 +5,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from ferz.core.bounds import decided
 from ferz.core.deadline import Deadline
 from ferz.core.limits import MAX_TERMS, check_size
 from ferz.core.lowering.boolean_rows import boolean_shapes
 from ferz.core.normal_form import AtMostOne, Clauses, Indicators, Linear, NormalForm, Primitive
 from ferz.core.operations import Op
-from ferz.core.ragged import Ints, Mask, Ragged, ints, owners_of, pieces, totals
+from ferz.core.ragged import Ints, Ragged, ints, owners_of, pieces, totals
 from ferz.core.rows import FALSE, TRUE, Rows
 
 # In place of a literal that has yet to be made.
@@ -89,17 +90,10 @@ class FormBuilder:
         pairs = np.column_stack([guards[owners_of(literals.starts)] ^ 1, literals.items])
         self.clauses(Ragged.of_matrix(pairs))
 
-    def _decided(self, relation: Op, least: Ints, most: Ints) -> tuple[Mask, Mask]:
-        """Where bounds alone make a comparison true, and where false."""
-        if relation is Op.LE:
-            return most <= 0, least > 0
-        equal, unequal = (least == 0) & (most == 0), (least > 0) | (most < 0)
-        return (equal, unequal) if relation is Op.EQ else (unequal, equal)
-
     def imply_comparison(self, guards: Ints, relation: Op, rows: Rows) -> None:
         rows = rows.merged(self.lo, self.hi)
         least, most = self.bounds(rows)
-        always, never = self._decided(relation, least, most)
+        always, never = decided(relation, least, most)
         self.require(guards[never] ^ 1)
         left = ~(always | never) & (guards != FALSE)
         if relation is not Op.NE:
@@ -166,7 +160,7 @@ class FormBuilder:
     def known_literals(self, relation: Op, rows: Rows) -> Ints:
         """The literal for each comparison on one variable or none, and OPEN for the others."""
         rows = rows.merged(self.lo, self.hi)
-        always, never = self._decided(relation, *self.bounds(rows))
+        always, never = decided(relation, *self.bounds(rows))
         literals = np.where(always, TRUE, np.where(never, FALSE, OPEN))
         single = (literals == OPEN) & (rows.sizes == 1)
         if single.any():
@@ -186,7 +180,7 @@ class FormBuilder:
         variables, values = np.broadcast_arrays(variables, values)
         check_size(values.size, MAX_TERMS, "comparisons")
         lo, hi = self.lo[variables], self.hi[variables]
-        always, never = self._decided(relation, lo - values, hi - values)
+        always, never = decided(relation, lo - values, hi - values)
         literals = np.where(always, TRUE, np.where(never, FALSE, OPEN))
         boolean = (literals == OPEN) & (lo == 0) & (hi == 1)
         literals[boolean] = 2 * variables[boolean] + (values[boolean] == 0)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ferz.core.bounds import decided
 from ferz.core.deadline import Deadline
 from ferz.core.errors import UnsupportedError
 from ferz.core.ragged import Ints, ints
@@ -71,7 +72,7 @@ class SumAutomaton:
         amounts, before = amounts[:, None], self.states
         after = before + amounts
         if rule.relation is not None:
-            always, never = rule.verdicts(after + self._rest[0], after + self._rest[1])
+            always, never = decided(rule.relation, after + self._rest[0], after + self._rest[1])
             broken = never | (before == BROKEN)
             met = (always & ~broken) | (before == MET) | (amounts == MET)
             after = np.where(met, MET, np.where(broken, BROKEN, after))

@@ -6,6 +6,7 @@ A Hamiltonian path has two for each node: they define whether it is an end.
 from collections import defaultdict
 from itertools import combinations
 
+from ferz.core.bounds import decided
 from ferz.core.ragged import ints
 from ferz.solvers.sweep.rules import Domains, Flag, Node, Rule, Sum
 
@@ -27,18 +28,17 @@ def without_implied(rules: list[Rule], domains: Domains) -> list[Rule]:
         rule
         for rule in rules
         if not isinstance(rule, Sum)
-        or rule.relation is None
         or not any(_implies(choice, rule) for choice in choices[rule.variables[0]])
     ]
 
 
 def _implies(choice: Flag | Node, rule: Sum) -> bool:
     tests, guard = dict(choice.tests), rule.guard
-    if not tests.keys() >= set(rule.variables):
+    if rule.relation is None or not tests.keys() >= set(rule.variables):
         return False
     totals = []
     for chosen in combinations(tests, 2 if isinstance(choice, Node) else 1):
         value = {each: int((tests[each] == 2) == (each in chosen)) for each in rule.variables}
         if guard is None or guard[1] >> value[guard[0]] & 1:
             totals.append(rule.constant + sum(at[value[each]] for each, at in rule.amounts.items()))
-    return bool(rule.verdicts(ints(totals), ints(totals))[0].all())
+    return bool(decided(rule.relation, ints(totals), ints(totals))[0].all())

@@ -35,6 +35,8 @@ class Resources:
 
 
 def in_units(size: float) -> str:
+    if size < 2**20:
+        return f"{size:,.0f} bytes"
     return f"{size / 2**30:,.1f} GiB" if size >= 2**30 else f"{size / 2**20:,.1f} MiB"
 
 

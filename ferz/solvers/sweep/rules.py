@@ -15,6 +15,7 @@ from math import log2
 
 import numpy as np
 
+from ferz.core.bounds import decided
 from ferz.core.operations import Op
 from ferz.core.ragged import Ints
 
@@ -85,13 +86,6 @@ class Sum:
         guards = [self.guard[0]] if self.guard and self.guard[0] not in self.amounts else []
         return [*self.amounts, *guards]
 
-    def verdicts(self, least: Ints, most: Ints) -> tuple[Ints, Ints]:
-        """Where totals between these bounds always stand in the relation, and where never."""
-        if self.relation is Op.LE:
-            return most <= 0, least > 0
-        equal, unequal = (least == 0) & (most == 0), (least > 0) | (most < 0)
-        return (equal, unequal) if self.relation is Op.EQ else (unequal, equal)
-
     def settled(self, domains: Domains) -> "Sum | None":
         guard, amounts, constant = self.guard, {}, self.constant
         if guard and not domains[guard[0]] & guard[1]:
@@ -108,7 +102,9 @@ class Sum:
         if guard or len(amounts) > 1 or self.relation is None:
             return Sum(amounts, constant, self.relation, guard)
         ((variable, each),) = amounts.items()
-        domains[variable] &= as_set(self.verdicts(each + constant, each + constant)[0].nonzero()[0])
+        domains[variable] &= as_set(
+            decided(self.relation, each + constant, each + constant)[0].nonzero()[0]
+        )
         return None
 
     def profile(self, domains: Domains) -> list[float]:

@@ -37,16 +37,16 @@ class System:
         return len(self.columns.refs) + len(self.constants)
 
     def pooled(self, classes: Ints) -> "System":
-        """Add up the rows of each class, leaving out class -1. Columns that become alike merge."""
-        count = int(classes.max(initial=-1)) + 1
-        members = Ragged.grouped((classes >= 0).nonzero()[0], classes[classes >= 0], count)
+        """Add up the rows of each class. Columns that become alike merge."""
+        count = int(classes.max()) + 1
+        members = Ragged.grouped(np.arange(len(classes)), classes, count)
         own, columns = classes[self.columns.refs >> 1], self.columns
         # Columns are told apart by a random sum. A collision could only spoil a candidate.
-        marks = np.append(np.random.default_rng(0).integers(1 << 62, size=count), 0)
+        marks = np.random.default_rng(0).integers(1 << 62, size=count)
         digests = totals(columns.coefs * marks[own], columns.starts)
         _, first, kind = np.unique(digests, return_index=True, return_inverse=True)
         kept = columns.naming(2 * own).take(first)
-        kept = kept.keep(kept.refs >= 0).merged(np.zeros(count, np.int64), np.ones(count, np.int64))
+        kept = kept.merged(np.zeros(count, np.int64), np.ones(count, np.int64))
         return System(
             kept,
             np.bincount(kind, self.spans, len(first)).clip(max=2**62).astype(np.int64),

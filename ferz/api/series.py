@@ -1,0 +1,29 @@
+"""Several searches for one question."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ferz.api import calls
+from ferz.api.result import Result
+from ferz.core.deadline import NEVER
+from ferz.core.errors import InputError, TimeLimitError
+from ferz.core.model import Model
+from ferz.search.options import Options
+
+
+class Series:
+    """Searches that share some options and one time limit, which raises when it runs out."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        checked = Options.of(options)
+        if checked.save is not None:
+            raise InputError("this question takes several searches, so it has no one file to save")
+        self._options, self.deadline = options, NEVER.within(checked.time_limit)
+
+    def ask(self, model: Model, call: Any = calls.feasible, **own: Any) -> Result:
+        result: Result = call(
+            model, **{**self._options, **own, "time_limit": max(0, self.deadline.remaining)}
+        )
+        if result.timed_out:
+            raise TimeLimitError("the time limit ran out")
+        return result
