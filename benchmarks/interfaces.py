@@ -82,7 +82,7 @@ JOBS = [
     ),
     (
         "explain tiling cornerless{0}.txt --piece domino",
-        (4, 12),
+        (6, 18),
         lambda n: ferz.explain(cornerless(n)),
     ),
     (
@@ -113,7 +113,7 @@ def write_inputs():
         holes = np.isin(np.arange(n * n), random.choice(n * n, n // 4 | 1, replace=False))
         write(f"holes{n}.txt", map("".join, np.where(holes, ".", "#").reshape(n, n)))
         write(f"tour{n}.txt", [ferz.solve(knight(n)).solution.notation])
-    for n in (4, 12):
+    for n in (6, 18):
         write(
             f"cornerless{n}.txt", ["#" * (n - 1) + ".", *["#" * n] * (n - 2), "." + "#" * (n - 1)]
         )
