@@ -46,12 +46,11 @@ class Scope:
             if len(columns) < reader.declared:
                 shown = np.isin(np.arange(reader.declared), columns)
         decodable = puzzle and (shown is None or shown[reader.columns(puzzle.decisions)].all())
-        rules = partial(_broken_rule, puzzle, reader) if puzzle else None
+        rules = partial(_broken_rule, puzzle, View(reader, None, puzzle)) if puzzle else None
         return Scope(
             model, puzzle, columns, View(reader, shown, puzzle if decodable else None), rules
         )
 
 
-def _broken_rule(puzzle: Puzzle, reader: Reader, solutions: Ints) -> str | None:
-    answers = puzzle.decode(lambda wanted: reader.plan(wanted).read(solutions))
-    return next(filter(None, map(puzzle.broken_rule, answers)), None)
+def _broken_rule(puzzle: Puzzle, whole: View, solutions: Ints) -> str | None:
+    return next(filter(None, map(puzzle.broken_rule, whole.decode(solutions))), None)

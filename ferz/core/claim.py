@@ -96,6 +96,11 @@ def news_of(search: Search) -> Ints | Claim:
         return claim
 
 
+def is_answer(news: Ints | Claim) -> bool:
+    """False for an empty batch, with which a search only pauses."""
+    return isinstance(news, Claim) or len(news) > 0
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Refutation:
     """A checked proof that a cube has no other solutions, or none better, with what it refutes."""

@@ -1,4 +1,4 @@
-"""The summary as cells of text, and as a terminal table, LaTeX and CSV. Names always stay text."""
+"""The summary as cells of text, and as LaTeX and CSV. Names always stay text."""
 
 import csv
 import io

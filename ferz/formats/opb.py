@@ -74,8 +74,6 @@ def _read_statement(
     at = opening.end() if opening else at
     while term := TERM.match(text, at):
         names = re.findall(rf"(~?)({NAME})", term[3])
-        if not variables.keys() >= {name for _, name in names}:
-            break
         factors = [~variables[name] if negated else variables[name] for negated, name in names]
         terms.append(int(term[1] + term[2]) * (all_of(factors) if factors[1:] else factors[0]))
         at = term.end()

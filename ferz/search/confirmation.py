@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from time import monotonic
 
-from ferz.core.claim import Claim, Refutation, Task, news_of
+from ferz.core.claim import Claim, Refutation, Task, is_answer, news_of
 from ferz.core.deadline import Deadline
 from ferz.core.errors import TimeLimitError, TooLargeError, VerificationError
 from ferz.core.facts import Weights
@@ -90,7 +90,7 @@ def confirm(
 def _nothing_more(second: str, task: Task, first: str, ledger: Ledger) -> Claim:
     task.deadline.check()
     with closing(engine(second, task.deadline)(task, {})) as search:
-        while not isinstance(missed := news_of(search), Claim) and not len(missed):
+        while not is_answer(missed := news_of(search)):
             pass
     if isinstance(missed, Claim):
         return missed

@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from time import monotonic
 
-from ferz.core.claim import Claim, Search, Stats, Task, news_of
+from ferz.core.claim import Claim, Search, Stats, Task, is_answer, news_of
 from ferz.core.deadline import POLL
 from ferz.core.errors import TooLargeError
 from ferz.core.ragged import Ints
@@ -18,13 +18,13 @@ def race(task: Task, stats: Stats) -> Search:
     """SAT starts alone, and CP-SAT joins at its first pause. `stats` may name it the "winner"."""
     with closing(engine("sat", task.deadline)(task, stats)) as sat:
         news = news_of(sat)
-        if not _is_answer(news) and stats["clauses"] <= MOST_CLAUSES:
+        if not is_answer(news) and stats["clauses"] <= MOST_CLAUSES:
             second: Stats = {}
             own, due = replace(task, workers=task.workers - 1), monotonic()
             with closing(engine("cpsat", task.deadline)(own, second)) as rival:
-                while not _is_answer(news):
+                while not is_answer(news):
                     try:
-                        if _is_answer(other := news_of(rival)):
+                        if is_answer(other := news_of(rival)):
                             sat.close()
                             stats.clear()
                             stats.update(second, winner="cpsat")
@@ -36,10 +36,6 @@ def race(task: Task, stats: Stats) -> Search:
                         due = monotonic() + POLL / 5
                     news = news_of(sat)
         return (yield from _rest(news, sat))
-
-
-def _is_answer(news: Ints | Claim) -> bool:
-    return isinstance(news, Claim) or len(news) > 0
 
 
 def _rest(news: Ints | Claim, search: Search) -> Search:

@@ -45,14 +45,15 @@ def reordered(
     sift = len(start) + (graph.rules.sizes[rules_of.items] ** 2).sum() / len(start)
     rounds = min(MOST_ROUNDS, int(work / (sift * SIFTS * len(start))))
     random, found = np.random.default_rng(work), [start]
+    lists = (rules_of.starts, rules_of.items), (graph.rules.starts, graph.rules.items)
+    growth, at_start = np.exp2(graph.gains), _states(graph, rules_of, start)
     for heat in islice(cycle(HEATS), rounds):
-        variables, heats = start.copy(), np.geomspace(heat, COLD, SIFTS * len(start))
-        states = _states(graph, rules_of, variables)
+        variables, states = start.copy(), at_start.copy()
+        heats = np.geomspace(heat, COLD, SIFTS * len(start))
         for part in np.array_split(heats, 1 + len(heats) * sift // WORK_A_CALL):
             deadline.check()
-            lists = (rules_of.starts, rules_of.items), (graph.rules.starts, graph.rules.items)
             draws = random.random((len(part), 2))
-            anneal(variables, states, *lists, np.exp2(graph.gains), part, draws)
+            anneal(variables, states, *lists, growth, part, draws)
         found.append(variables)
     bits = [graph.bits_by_variable(each) for each in found]
     costs = [np.logaddexp2.reduce(each) for each in bits]
