@@ -8,7 +8,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ferz.api import calls
+from ferz.api.calls import Solutions
+from ferz.api.enquiry import Enquiry
 from ferz.api.scope import Over, Scope
 from ferz.api.solution import Solution
 from ferz.core.deadline import NEVER, Deadline
@@ -23,8 +24,8 @@ from ferz.processes.loading import seconds_loading
 from ferz.render.progress import ProgressBar
 from ferz.search import policy
 from ferz.search.memory import memory_budget
-from ferz.search.options import ConfirmedKeywords, ListingKeywords, Options, SweepKeywords
-from ferz.search.situation import Features, Goal, Request
+from ferz.search.options import ConfirmedKeywords, Options, SweepKeywords
+from ferz.search.situation import Goal
 from ferz.solvers import sweep
 from ferz.solvers.engines import SEARCHERS, SWEEP
 from ferz.solvers.protocol import Report, Task
@@ -88,28 +89,16 @@ def distribution(
     listing = policy.listing_seconds(sum(counts.values()), statement.declared)
     if options.confirm and (budget is None or listing <= budget):
         scope.model.add(0 * value == 0)
-        own: ListingKeywords = {"workers": options.workers, "confirm": options.confirm}
+        seconds = max(0, deadline.within(budget).remaining)
+        own = Options(
+            time_limit=seconds, workers=options.workers, confirm=options.confirm, checks_sweep=True
+        )
         with suppress(*() if budget is None else (TimeLimitError, TooLargeError)):
-            listed = _listed(scope.model, value, over, deadline.within(budget), own)
-            if listed != counts:
+            found = Solutions(Enquiry(scope.model, Goal.ALL, over, own), None)
+            if Counter(int(each[value]) for each in found) != counts:
                 raise VerificationError("the sweep and a listing disagree on the distribution")
-            counts.evidence = listed.evidence if listed.evidence in PROVED else Evidence.AGREEMENT
-    return counts
-
-
-def _listed(
-    model: Model, value: Any, over: Over, deadline: Deadline, options: ListingKeywords
-) -> Distribution:
-    """By the first engine other than the sweep that takes the model."""
-    features = Features(lower(model.statement(deadline), deadline))
-    engines = policy.searchers(Request(Goal.ALL, counted_variables=1), features)
-    for engine in engines:
-        with suppress(*[TooLargeError] * (engine is not engines[-1])):
-            options |= {"backend": engine.name, "time_limit": max(0, deadline.remaining)}
-            found = calls.solutions(model, over, **options)
-            counts = Distribution(Counter(int(each[value]) for each in found))
-            break
-    counts.evidence = found.close().evidence or counts.evidence
+            evidence = found.close().evidence
+            counts.evidence = evidence if evidence in PROVED else Evidence.AGREEMENT
     return counts
 
 

@@ -9,10 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from ferz.core.operations import Graph, Op
+from ferz.core.operations import Block, Graph, Op
 from ferz.core.ragged import Ints, Mask, Ragged
 from ferz.core.recipe import DEFAULT, Recipe
 from ferz.core.rows import Rows
+from ferz.core.statement import Statement
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -106,8 +107,20 @@ class Compound(ABC):
         """Add to a `FormBuilder` other primitives that say the same."""
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Nodes:
+    """Nodes as they were stated, for an engine that takes their operation: see `lowering.lower`.
+
+    Each has a value, which is that of its reference in `results`. A row is one variable plus an
+    offset.
+    """
+
+    block: Block
+    results: Ints
+
+
 Basic = Clauses | AtMostOne | Linear | Indicators | AllDifferent | Table | Circuit
-Primitive = Basic | Compound
+Primitive = Basic | Compound | Nodes
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -129,6 +142,8 @@ class NormalForm:
     objective: tuple[int, int] | None
     # What it was lowered by, and is to be encoded by.
     recipe: Recipe = DEFAULT
+    # What it was lowered from, unless it is only a part of that.
+    statement: Statement | None = None
 
     @property
     def circuits(self) -> list[Circuit]:

@@ -108,6 +108,15 @@ class Statement:
                 forced[block.rows.refs[required] ^ (block.op == Op.OR)] = True
         return forced
 
+    def valued(self) -> Mask:
+        """The nodes that have a value in every solution, because a constraint needs one."""
+        valued, true = np.zeros(len(self.lo), bool), self.forced()[::2]
+        for block in reversed(self.blocks):
+            if block.op != Op.IF:
+                needed = (valued if block.operation.bounds else true)[block.atoms]
+                valued[block.rows.refs[needed.repeat(block.terms.sizes)] >> 1] = True
+        return valued
+
     def evaluate(self, solutions: Ints) -> tuple[Ints, Mask | None]:
         """The value of every atom, one column a solution, and where an atom has none.
 

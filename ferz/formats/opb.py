@@ -34,7 +34,6 @@ NOT_PLAIN = re.compile(
 )
 # `1e+06 x1` must not pass for `1 e +6 x1`.
 TERM = re.compile(rf"\s*+([+-]?)\s*+(\d{{1,30}})(?![eE][+-]?\d)\s*+\*?((?:\s*+~?{NAME})++)")
-NUMBER = re.compile(r"(?<![x\d])\d+")
 OPENING = re.compile(r"(min|max)\s*:")
 OPENINGS = re.compile(rf";\s*+{OPENING.pattern}")
 CLOSING = re.compile(r"\s*+(?:(>=|<=|=|>|<)\s*+([+-]?\d{1,30})\s*+)?;\s*")
@@ -114,7 +113,7 @@ def write_opb(export: Export) -> Iterator[str]:
     bits = ranges(1 + bit_lengths(spans).cumsum() - bit_lengths(spans), bit_lengths(spans))
     powers = 1 << ranges(0 * spans, bits.sizes).items
 
-    def spelled(rows: Rows) -> tuple[list[str], list[int]]:
+    def spelled(rows: Rows, compared: bool = True) -> tuple[list[str], list[int]]:
         rows = rows.merged(form.lo, form.hi)
         terms = zip((rows.refs >> 1).tolist(), rows.coefs.tolist(), strict=True)
         words = [
@@ -123,10 +122,15 @@ def write_opb(export: Export) -> Iterator[str]:
         ]
         lists = rows.terms.holding(np.arange(len(words))).tolist()
         constants = rows.constants + totals(rows.coefs * form.lo[rows.refs >> 1], rows.starts)
+        sizes = np.abs(rows.coefs).astype(object) * tops[rows.refs >> 1]
+        magnitudes.append(
+            (totals(sizes, rows.starts) + np.abs(constants) * compared).max(initial=1)
+        )
         return [" ".join(words[at] for at in each) or "+0 x1" for each in lists], constants.tolist()
 
-    own = bits.tolist()
-    loose = (totals(powers, bits.starts) > spans).nonzero()[0]
+    # The competition's `intsize` is the bits of the largest sum of a line's magnitudes.
+    own, tops, magnitudes = bits.tolist(), totals(powers, bits.starts), [1]
+    loose = (tops > spans).nonzero()[0]
     inequalities = [(">=", (-Rows.of_refs(2 * loose)).shifted(form.hi[loose]))]
     lines = [
         f"{left} {relation} {-constant} ;\n"
@@ -135,13 +139,11 @@ def write_opb(export: Export) -> Iterator[str]:
     ]
     if not len(powers):
         raise InputError("OPB needs at least one variable with two values")
-    (cost,), (offset,) = spelled(objective.cost) if objective else ([""], [0])
+    (cost,), (offset,) = spelled(objective.cost, False) if objective else ([""], [0])
     equalities = sum(" = " in line for line in lines)
-    # The competition's `intsize`: the bits of the largest sum of a line's magnitudes.
-    widest = max(sum(map(int, NUMBER.findall(line))) for line in [cost, *lines])
     yield (
         f"* #variable= {len(powers)} #constraint= {len(lines)} "
-        f"#equal= {equalities} intsize= {max(widest, 1).bit_length()}\n"
+        f"#equal= {equalities} intsize= {int(max(magnitudes)).bit_length()}\n"
     )
     for name, lo, variables in zip(statement.names(), form.lo[1:].tolist(), own[1:], strict=True):
         terms = "".join(f" + {1 << place}*x{bit}" for place, bit in enumerate(variables))

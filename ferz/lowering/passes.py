@@ -6,15 +6,16 @@ constant and any other gets a helper. The helper implies the node where that is 
 direction only ties the helper down.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import TypeGuard
 
 import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
 from ferz.core.errors import InputError
-from ferz.core.normal_form import Compound, NormalForm, Primitive
+from ferz.core.normal_form import Compound, Nodes, NormalForm, Primitive
 from ferz.core.operations import Block, Op
 from ferz.core.ragged import Ints, Mask, alike
 from ferz.core.recipe import DEFAULT, Recipe
@@ -23,8 +24,14 @@ from ferz.core.statement import Statement
 from ferz.lowering.builder import OPEN, FormBuilder
 
 
-def lower(statement: Statement, deadline: Deadline = NEVER, recipe: Recipe = DEFAULT) -> NormalForm:
-    lowering = _Lowering(statement, deadline, recipe)
+def lower(
+    statement: Statement,
+    deadline: Deadline = NEVER,
+    recipe: Recipe = DEFAULT,
+    native: Container[str] = (),
+) -> NormalForm:
+    """Nodes of a `native` operation stay whole, unless they may be false or have no value."""
+    lowering = _Lowering(statement, deadline, recipe, native)
     form, choices, choice_of = lowering.form, *_choices(statement)
     for block in statement.blocks:
         deadline.check()
@@ -36,11 +43,12 @@ def lower(statement: Statement, deadline: Deadline = NEVER, recipe: Recipe = DEF
             lowering.add(block.take(same))
     form.choice = {}
     form.require(renumbered(statement.roots, lowering.image))
-    if statement.objective is None:
-        return form.finished(statement.declared, None)
-    cost = statement.objective.cost
-    cost = form.views(cost.naming(renumbered(cost.refs, lowering.image)))
-    return form.finished(statement.declared, (int(cost.refs[0]) >> 1, int(cost.constants[0])))
+    objective = None
+    if statement.objective:
+        cost = statement.objective.cost
+        cost = form.views(cost.naming(renumbered(cost.refs, lowering.image)))
+        objective = int(cost.refs[0]) >> 1, int(cost.constants[0])
+    return replace(form.finished(statement.declared, objective), statement=statement)
 
 
 def expand(
@@ -111,7 +119,10 @@ def _choices(statement: Statement) -> tuple[list[Mapping[str, str]], Ints | None
 
 
 class _Lowering:
-    def __init__(self, statement: Statement, deadline: Deadline, recipe: Recipe) -> None:
+    def __init__(
+        self, statement: Statement, deadline: Deadline, recipe: Recipe, native: Container[str]
+    ) -> None:
+        self.native, self.valued = native, cache(statement.valued)
         self.forced, self.relied_on = statement.forced(), _relied_on(statement, deadline)
         own = slice(statement.declared + 1)
         self.form = FormBuilder(statement.lo[own], statement.hi[own], deadline, recipe)
@@ -123,6 +134,15 @@ class _Lowering:
         form, operation, terms = self.form, block.operation, self.defined[block.rows.refs >> 1]
         block = block.over(block.rows.naming(renumbered(block.rows.refs, self.image)))
         defined = _operands_defined(form, block, terms)
+        if block.op in self.native and (kept := self._settled(block)).any():
+            whole = block.where(kept)
+            results = form.results(whole) if operation.bounds else np.full(len(whole), TRUE)
+            form.add(Nodes(whole.over(form.views(whole.rows)), results))
+            self.image[whole.atoms] = results
+            form.require(defined[kept])
+            block, defined = block.where(~kept), defined[~kept]
+            if not len(block):
+                return
         if operation.bounds:
             made = operation.define(form, block)
             self.image[block.atoms], own = made if isinstance(made, tuple) else (made, TRUE)
@@ -134,6 +154,12 @@ class _Lowering:
             self._by_halves(block, true, false) if operation.imply else self._whole(block, true)
         )
         self.image[block.atoms] = values if total.all() else form.both(values, defined)
+
+    def _settled(self, block: Block) -> Mask:
+        """The nodes that are true, or that have a value, in every solution."""
+        return (
+            self.valued()[block.atoms] if block.operation.bounds else self.forced[2 * block.atoms]
+        )
 
     def _whole(self, block: Block, forced: Mask) -> Ints:
         require = block.operation.require

@@ -24,7 +24,7 @@ VERSION = 1
 
 
 @dataclass(slots=True, eq=False)
-class Progress:
+class Frontier:
     """What has been counted, and the cubes that hold all the rest."""
 
     parts: list[Part]
@@ -66,7 +66,7 @@ class Checkpoint:
         asked = write_model(replace(first_statement(model), notes=()), question.over, symmetries)
         self._question = hashlib.sha256(asked + b"%d" % question.classes).hexdigest()
 
-    def read(self, patience: float | None) -> Progress | None:
+    def read(self, patience: float | None) -> Frontier | None:
         path = self._path
         if not Path(path).exists() or not Path(path).stat().st_size:
             return None
@@ -89,20 +89,20 @@ class Checkpoint:
             parts.append(Part(cube, self._matrix(each.known), (), patience, share=each.share))
         confirmation = Confirmation(state.evidence, state.confirmed_by) if state.evidence else None
         sample = self._matrix(state.sample) if state.sample else None
-        return Progress(parts, Counter(state.tally), sample, confirmation)
+        return Frontier(parts, Counter(state.tally), sample, confirmation)
 
     def _matrix(self, rows: list[list[int]]) -> Ints:
         return ints(rows).reshape(len(rows), self._width)
 
-    def write(self, progress: Progress) -> None:
-        confirmation = progress.confirmation
+    def write(self, frontier: Frontier) -> None:
+        confirmation = frontier.confirmation
         state = _State(
             self._question,
-            dict(progress.tally),
-            [] if progress.sample is None else progress.sample.tolist(),
+            dict(frontier.tally),
+            [] if frontier.sample is None else frontier.sample.tolist(),
             confirmation.evidence if confirmation else None,
             confirmation.route if confirmation else None,
-            [_Part(list(each.cube), each.known.tolist(), each.share) for each in progress.parts],
+            [_Part(list(each.cube), each.known.tolist(), each.share) for each in frontier.parts],
         )
         encoded = msgspec.json.encode(state)
         file = _File(

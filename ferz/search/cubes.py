@@ -17,7 +17,7 @@ from ferz.core.deadline import POLL
 from ferz.core.errors import InputError, TimeLimitError
 from ferz.processes.executors import result_unless_lost
 from ferz.search import policy
-from ferz.search.checkpoint import Checkpoint, Progress
+from ferz.search.checkpoint import Checkpoint, Frontier
 from ferz.search.confirmation import UNCONFIRMED, Confirmation, weaker
 from ferz.search.splitting import Splitter
 from ferz.search.work import Confirming, Job, Outcome, Part, Work
@@ -43,7 +43,7 @@ class Exhausted(NamedTuple):
 
 
 class Cubes:
-    """`progress.parts` always holds every unfinished cube, also those that are running."""
+    """`frontier.parts` always holds every unfinished cube, also those that are running."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class Cubes:
         self._nothing = np.zeros((0, job.question.statement.declared), np.int8)
         patience = policy.first_patience(job.request, job.engine)
         resumed = checkpoint.read(patience) if checkpoint else None
-        self.progress = resumed or Progress([Part((), self._nothing, (), patience)])
+        self.frontier = resumed or Frontier([Part((), self._nothing, (), patience)])
         # If this is set when the search is exhausted, it stands in for a proof.
         self.certificate: Confirmation | None = None
         # Of the cube in hand.
@@ -74,7 +74,7 @@ class Cubes:
     def step(self) -> Batch | Exhausted | None:
         """Go on until there are solutions, a pause or the end."""
         step = next(self._steps, None)
-        if not self.progress.parts:
+        if not self.frontier.parts:
             next(self._steps, None)
         return step
 
@@ -89,7 +89,7 @@ class Cubes:
     @property
     def done(self) -> float:
         """The guessed share of the search that is done."""
-        return 1 - sum(part.share for part in self.progress.parts)
+        return 1 - sum(part.share for part in self.frontier.parts)
 
     @cached_property
     def _splitter(self) -> Splitter:
@@ -98,22 +98,22 @@ class Cubes:
     def _all_steps(
         self, executor: Executor | None, whole: bool
     ) -> Generator[Batch | Exhausted, None, None]:
-        progress, so_far = self.progress, self.progress.confirmation
+        frontier, so_far = self.frontier, self.frontier.confirmation
         if self._spare is None and so_far and so_far.evidence not in PROVED:
             raise InputError("the checkpoint holds counts without a proof; name a new file")
-        if progress.sample is not None:
-            check_solutions(self._job.question.statement, progress.sample)
-            yield Batch(progress.sample, progress.tally.copy())
+        if frontier.sample is not None:
+            check_solutions(self._job.question.statement, frontier.sample)
+            yield Batch(frontier.sample, frontier.tally.copy())
         running: dict[Future[Done], Part] = {}
         with closing(Workers(self._job, executor)) as workers:
             try:
-                while progress.parts:
+                while frontier.parts:
                     self._deadline.check()
                     self._save(when_due=True)
-                    if running or workers.ready(len(progress.parts)):
+                    if running or workers.ready(len(frontier.parts)):
                         yield from self._elsewhere(workers, running, whole)
                     else:
-                        yield from self._here(progress.parts[-1])
+                        yield from self._here(frontier.parts[-1])
             except TimeLimitError:
                 self._save(when_due=False)
                 raise
@@ -125,13 +125,13 @@ class Cubes:
     def _save(self, when_due: bool) -> None:
         if self._checkpoint and not (when_due and monotonic() < self._next_checkpoint):
             begun = monotonic()
-            self._checkpoint.write(self.progress)
+            self._checkpoint.write(self.frontier)
             pause = max(CHECKPOINT_SECONDS, 20 * (monotonic() - begun))
             self._next_checkpoint = monotonic() + pause
 
     def _confirming(self, part: Part) -> Confirming:
         """One unconfirmed cube leaves the whole answer so, and the rest need not try."""
-        wanted = bool(self._request.confirm) and self.progress.confirmation != UNCONFIRMED
+        wanted = bool(self._request.confirm) and self.frontier.confirmation != UNCONFIRMED
         return Confirming(wanted, self._spare, keep=self._writer is not None or not part.cube)
 
     def _here(self, part: Part) -> Generator[Batch | Exhausted, None, None]:
@@ -159,7 +159,7 @@ class Cubes:
         self, workers: Workers, running: dict[Future[Done], Part], whole: bool
     ) -> Generator[Batch, None, None]:
         busy = set(running.values())
-        for part in reversed(self.progress.parts):
+        for part in reversed(self.frontier.parts):
             if len(running) >= 2 * self._request.cores:
                 break
             if part not in busy:
@@ -182,7 +182,7 @@ class Cubes:
         report.stats["cubes"] = 1
 
     def _absorb(self, part: Part, outcome: Outcome, batch: Batch) -> None:
-        progress, ending = self.progress, outcome.confirmation
+        frontier, ending = self.frontier, outcome.confirmation
         if self._checkpoint and self._request.confirm and ending == UNCONFIRMED:
             # A cube whose proof the time limit cut off is left for the next run to confirm.
             self._deadline.check()
@@ -190,19 +190,19 @@ class Cubes:
         if ending and self._writer and isinstance(ending.grounds, Refutation):
             self._writer.add(ending.grounds)
         if ending:
-            so_far = progress.confirmation or ending
-            progress.confirmation = weaker(so_far, ending) if part.cube else ending
+            so_far = frontier.confirmation or ending
+            frontier.confirmation = weaker(so_far, ending) if part.cube else ending
         if self._spare is not None:
             self._spare = max(0, self._spare - outcome.overdrawn)
         self._advance(part, smaller, batch)
 
     def _advance(self, part: Part, parts: list[Part], batch: Batch) -> None:
-        progress = self.progress
-        if progress.sample is None and len(batch.solutions):
-            progress.sample = batch.solutions[:1]
-        progress.tally += batch.tally
-        progress.parts.remove(part)
-        progress.parts += reversed(parts)
+        frontier = self.frontier
+        if frontier.sample is None and len(batch.solutions):
+            frontier.sample = batch.solutions[:1]
+        frontier.tally += batch.tally
+        frontier.parts.remove(part)
+        frontier.parts += reversed(parts)
 
     def _split(self, part: Part, outcome: Outcome) -> list[Part]:
         found = outcome.found

@@ -276,10 +276,10 @@ class Run:
         # Unless the step returns, the search is over.
         search.phase = Phase.STOPPED
         step = cubes.step()
-        search.phase = Phase.RUNNING if cubes.progress.parts else Phase.DONE
+        search.phase = Phase.RUNNING if cubes.frontier.parts else Phase.DONE
         search.steps, search.clauses = search.steps + 1, cubes.report.clauses
         search.seconds += max(0, monotonic() - seconds_loading() - begun)
-        search.has_finished_cubes = (so_far := cubes.progress.confirmation) is not None
+        search.has_finished_cubes = (so_far := cubes.frontier.confirmation) is not None
         search.confirmed = so_far not in (None, UNCONFIRMED)
         if isinstance(step, Exhausted):
             search.phase, search.has_proof = Phase.EXHAUSTED, step.has_proof
@@ -356,7 +356,7 @@ class Run:
     def _finish(self, action: do.Finish) -> Batch:
         """Hold any count against the listing, and make up what that has not given."""
         history, count, found = self.history, self.history.counting.count, self.history.found
-        ended = [self._searches[each].progress.confirmation for each in history.engines(Phase.DONE)]
+        ended = [self._searches[each].frontier.confirmation for each in history.engines(Phase.DONE)]
         confirmation = ended[0] if ended else self._grounds
         if count is not None and (found > count or (found < count and confirmation)):
             said = f"{policy.counter(self._request).name} counts {in_decimal(count)}"

@@ -70,6 +70,8 @@ class Options:
     # For studies only, which do not go through `of`. See `Task`.
     under_test: bool = False
     command: tuple[str, ...] = ()
+    # For `distribution` only. See `Request`.
+    checks_sweep: bool = False
 
     @staticmethod
     def of(keywords: Mapping[str, Any]) -> "Options":
@@ -129,6 +131,7 @@ class Options:
             saving=self.save is not None,
             needs_cubes=self.executor is not None or self.checkpoint is not None,
             under_test=self.under_test,
+            checks_sweep=self.checks_sweep,
             terms=question.statement.terms,
             variables=question.statement.declared,
             counted_variables=len(question.over),

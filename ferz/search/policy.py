@@ -3,20 +3,26 @@
 The goal is ONE for `solve`, BEST if that has an objective, PROOF for `prove`, COUNT for `count`,
 and ALL for a listing, or SOME if that has a limit. `request.backend` is None for `auto`.
 A request is *plain* if a number is all that is wanted: a count, with no classes and nothing saved.
+Unless the caller says otherwise it is to be confirmed, on all cores. A model's size is in *terms*:
+each use of a variable or a subexpression is one.
 
 `next_action` takes the first of these rules that applies. It is asked again after each step, until
-the caller has solutions enough. So activities share the time by taking turns.
+the caller has solutions enough, each checked against the model. So activities share the time by
+taking turns.
 
 1. `_ending`: a search or the finder has answered, or the time is up. A search that runs out of
-   solutions is EXHAUSTED, and once `routes` have been tried to confirm that, it is DONE.
+   solutions is EXHAUSTED, and once `routes` have been tried to confirm that, it is DONE. One that
+   has been split into *cubes* confirms each within its own steps, and so goes straight to DONE.
 2. `_certificate`: until a solution turns up, the *finder* looks for weights on the constraints that
-   rule all out, such as a colouring of a board.
+   rule all out, such as a colouring of a board. If it answers alone, the backend is "weights".
 3. `_counting`: the *sweep*, which counts without listing, tries a count or a whole listing. It
    takes over if it is quicker.
-4. `_searching`: run the engine that `searchers` puts first, perhaps with a second beside it.
+4. `_searching`: lower the model, and run the engine that `searchers` puts first. If that is SAT and
+   one solution will do, CP-SAT joins it after its second step, and either may answer.
 
-A search's step ends with some solutions or a pause, as a rule within 50 ms. But one step holds the
-encoding of the model, and one each confirmation, of the whole search or of a *cube* split from it.
+A search's step ends with some solutions or a pause, as a rule within 50 ms. An *impatient* search,
+which has a rival, pauses within 10 ms: SAT does so first after 500 conflicts. But one step holds
+the encoding of the model, and one each confirmation.
 The functions after the rules decide how cubes are split and confirmed, which workers do too.
 """
 
@@ -45,7 +51,7 @@ class Effort(NamedTuple):
 USUAL, PROVING = Effort(0.08, 0.02, 0.03, 1.0), Effort(1.0, 2.0, 5.0, 5.0)
 # Weights against a better solution need scipy, which takes a while to load.
 FOR_AN_OPTIMUM = 2.0
-# With fewer terms than this, a search is over before the finder would have begun.*
+# With fewer terms than this, the search takes the first step, and the finder follows if need be.*
 TINY = 1000
 
 # Past about this range of a variable or a sum, SAT needs binary arithmetic, and is slow.*
@@ -172,7 +178,7 @@ def _second_opinion(request: Request, history: History) -> Action | None:
     counting, is_a_count = history.counting, request.counted_variables or not history.found
     if request.goal is Goal.BEST or request.under_test or not is_a_count:
         return None
-    if history.overdue or counting.refused or counting.attempts:
+    if history.overdue or counting.refused or counting.attempts or request.checks_sweep:
         return None
     if counting.states is None:
         return do.Plan("nothing has confirmed the search", SWEEP)
@@ -242,7 +248,12 @@ def _sweep_may_take_over(request: Request, history: History) -> bool:
         return _counts_first(request)
     if request.goal not in (Goal.COUNT, Goal.ALL) or SWEEP in history.searches:
         return False
-    if request.saving or request.needs_cubes or request.confirm == "require":
+    if (
+        request.saving
+        or request.needs_cubes
+        or request.confirm == "require"
+        or request.checks_sweep
+    ):
         return False
     if counting.refused or (counting.states or 0) > MOST_STATES:
         return False
@@ -355,7 +366,10 @@ class Route(NamedTuple):
 
 
 def routes(claimant: Capabilities, has_proof: bool, under_test: bool) -> list[Route]:
-    """They are tried in turn, until one confirms."""
+    """They are tried in turn, until one gives a checked proof, or another engine's agreement.
+
+    An engine whose proof is not checked in time still agrees. If none does, it is unconfirmed.
+    """
     if under_test:
         return [Route(claimant, True, 1.0)] * has_proof
     if not claimant.proves:

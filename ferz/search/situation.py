@@ -37,6 +37,8 @@ class Request:
     needs_cubes: bool = False
     # A study's run: just that engine on just that formula.
     under_test: bool = False
+    # The answer is to be held against the sweep's, so the sweep must have no part in it.
+    checks_sweep: bool = False
     # The size of the model as stated, and how many of its variables tell solutions apart.
     terms: int = 0
     variables: int = 0

@@ -27,7 +27,7 @@ from ferz.lowering.builder import FormBuilder
 from ferz.processes.threads import in_background
 from ferz.solvers.cpsat_model import CpSatModel
 from ferz.solvers.cpsat_range import Fitted, fitted
-from ferz.solvers.protocol import Report, Search, Task
+from ferz.solvers.protocol import Finds, Report, Task
 
 QUEUED = 1024
 # How long solutions are left to gather, so that they are checked in batches.
@@ -50,7 +50,7 @@ def prepare(task: Task) -> None:
         task.cache["cpsat"] = fit, CpSatModel(fit.form, bool(len(task.over)), task.deadline)
 
 
-def search(task: Task, report: Report) -> Search:
+def search(task: Task, report: Report) -> Finds:
     started = perf_counter()
     prepare(task)
     fit, model = task.cache["cpsat"]

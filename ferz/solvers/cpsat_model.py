@@ -25,6 +25,7 @@ from ferz.core.normal_form import (
     Compound,
     Indicators,
     Linear,
+    Nodes,
     NormalForm,
     Primitive,
     Runs,
@@ -78,6 +79,26 @@ def _lists(kind: str, literals: Ragged) -> Iterator[str]:
 def _views(variables: Ints, offsets: Ints) -> tuple[str, Ints]:
     pattern = f"exprs{VIEW}" * variables.shape[1]
     return pattern, np.dstack([variables, offsets]).reshape(len(variables), -1)
+
+
+def _nodes(nodes: Nodes) -> Iterator[str]:
+    block, negated = nodes.block, VIEW.replace("coeffs:1", "coeffs:-1")
+    for which, at in by_size(block.starts):
+        variables, offsets = block.rows.refs[at] >> 1, block.rows.constants[at]
+        (views, numbers), results = _views(variables, offsets), nodes.results[which] >> 1
+        match block.op:
+            case Op.ELEMENT:
+                pattern = f"element{{linear_target{{vars:%d coeffs:1}} linear_index{views[5:]}}}"
+            case Op.MAX:
+                pattern = f"lin_max{{target{{vars:%d coeffs:1}} {views}}}"
+            case Op.MIN:
+                pattern = f"lin_max{{target{{vars:%d coeffs:-1}} {views.replace(VIEW, negated)}}}"
+                numbers = _views(variables, -offsets)[1]
+            case _:
+                assert block.op == Op.ABS
+                pattern = f"lin_max{{target{{vars:%d coeffs:1}} {views} exprs{negated}}}"
+                numbers = np.column_stack([numbers, variables, -offsets])
+        yield from _filled(f"constraints{{{pattern}}}", results, numbers)
 
 
 class CpSatModel:
@@ -154,6 +175,8 @@ class CpSatModel:
                 yield from self._circuit(primitive)
             case Inverse():
                 yield from self._inverse(primitive)
+            case Nodes():
+                yield from _nodes(primitive)
             case Compound():
                 raise SolverError(f"CP-SAT has no {primitive.name}; expand the form first")
             case _:

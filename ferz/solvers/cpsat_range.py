@@ -27,7 +27,7 @@ from ferz.core.normal_form import (
 from ferz.core.operations import Op
 from ferz.core.ragged import Ints, fold, totals
 from ferz.core.rows import TRUE, Rows
-from ferz.lowering import expand
+from ferz.lowering import expand, lower
 from ferz.solvers.engines import CPSAT
 
 # Some parts of CP-SAT hold coefficients and their sums in 32 bits.
@@ -49,10 +49,13 @@ class Fitted:
 
 def fitted(form: NormalForm, deadline: Deadline) -> Fitted:
     """A form with the same solutions, less the shifts. Raises `TooLargeError` if none will do."""
-    form = expand(form, deadline, CPSAT.takes)
+    statement, form = form.statement, expand(form, deadline, CPSAT.takes)
     shifts = np.zeros(len(form.lo), np.int64)
     if _largest(form) >= NARROW:
         form, shifts = _shifted(form)
+    elif statement and any(block.op in CPSAT.operations for block in statement.blocks):
+        form = lower(statement, deadline, form.recipe, CPSAT.operations)
+        form = expand(form, deadline, CPSAT.takes)
     form = expand(form, deadline, partial(_is_safe, form))
     parameters, largest = {}, _largest(form)
     if largest >= NARROW:

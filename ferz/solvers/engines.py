@@ -23,6 +23,8 @@ class Capabilities:
     options: tuple[str, ...]
     # The compound primitives that it takes whole. It gets the decomposition of any other.
     native: tuple[str, ...] = ()
+    # The operations whose nodes it takes as they were stated.
+    operations: tuple[str, ...] = ()
     # It refuses a variable with more values than this.
     most_values: float = math.inf
     # Whether it can refute the reference CNF.
@@ -63,6 +65,7 @@ CPSAT = Capabilities(
     questions=("find", "optimise", "list"),
     options=("seed", "executor", "checkpoint"),
     native=("product", "schedule", "inverse"),
+    operations=("element", "minimum", "maximum", "abs"),
     most_values=2**53,
 )
 SWEEP = Capabilities(

@@ -14,7 +14,7 @@ from ferz.core.ragged import Ints
 from ferz.formats.dimacs import clause_lines
 from ferz.processes.children import run_program
 from ferz.solvers.protocol import Stats
-from ferz.solvers.sat_instance import Outcome
+from ferz.solvers.sat_instance import Reply
 
 
 class OutsideSession:
@@ -39,7 +39,7 @@ class OutsideSession:
         self._lines.append(" ".join(map(str, [*clause, "0\n"])))
         self._clauses += 1
 
-    def advance(self) -> Outcome:
+    def advance(self) -> Reply:
         self._formula.write_text(
             "".join([f"p cnf {self._variables} {self._clauses}\n", *self._lines])
         )
@@ -61,7 +61,7 @@ class OutsideSession:
             raise SolverError("the solver found a solution but printed no `v` line")
         return [each if str(each) in true else -each for each in range(1, self._variables + 1)]
 
-    def probe(self, assumptions: Sequence[int]) -> Outcome:
+    def probe(self, assumptions: Sequence[int]) -> Reply:
         return None
 
     def stats(self) -> Stats:

@@ -67,7 +67,7 @@ class Report:
 
 # A search yields batches of solutions, one a row, and returns its claim when it runs out of them.
 # While it has none it yields an empty batch every so often, which lets the caller act.
-Search = Generator[Ints, None, Claim]
+Finds = Generator[Ints, None, Claim]
 # Told the share of the work that is done.
 Progress = Callable[[float], object]
 
@@ -80,7 +80,7 @@ class Engine(Protocol):
     model that it cannot take.
     """
 
-    def search(self, task: Task, report: Report) -> Search: ...
+    def search(self, task: Task, report: Report) -> Finds: ...
 
     def prepare(self, task: Task) -> None:
         """Do what every cube of the form needs, so that any refusal comes now."""
@@ -95,7 +95,7 @@ class Engine(Protocol):
         """Roughly the count, in little time and memory."""
 
 
-def advance(search: Search) -> Ints | Claim:
+def advance(search: Finds) -> Ints | Claim:
     """The next batch, or the claim if there is none."""
     try:
         return next(search)

@@ -13,7 +13,7 @@ from ferz.core.ragged import Ints
 from ferz.encodings.cnf import Cnf, encode
 from ferz.encodings.variable_map import Blocker, Cost
 from ferz.solvers.outside_solver import OutsideSession
-from ferz.solvers.protocol import Report, Search, Task
+from ferz.solvers.protocol import Finds, Report, Task
 from ferz.solvers.sat_formula import LoadedFormula, truths
 from ferz.solvers.sat_session import SatSession
 from ferz.solvers.sat_solvers import sat_solver
@@ -28,7 +28,7 @@ def prepare(task: Task) -> None:
         task.cache["cnf"] = encode(task.form, task.encodings, task.deadline)
 
 
-def search(task: Task, report: Report) -> Search:
+def search(task: Task, report: Report) -> Finds:
     kind, started = sat_solver(task.solver), perf_counter()
     prepare(task)
     cnf: Cnf = task.cache["cnf"]
@@ -95,11 +95,11 @@ def _list(task: Task, formula: LoadedFormula) -> Iterator[Ints]:
     wait = IMPATIENT_WAIT if task.impatient else LONGEST_WAIT
     size, due = 1, monotonic() + wait
     try:
-        for outcome in formula.assignments():
-            if isinstance(outcome, list):
-                batch.append(outcome)
-                formula.add([list(map(neg, filter(telling.__contains__, outcome)))])
-            if outcome is None or len(batch) >= size or monotonic() > due:
+        for reply in formula.assignments():
+            if isinstance(reply, list):
+                batch.append(reply)
+                formula.add([list(map(neg, filter(telling.__contains__, reply)))])
+            if reply is None or len(batch) >= size or monotonic() > due:
                 size = min(4 * size, LARGEST_BATCH) if batch else size
                 yield emptied()
                 due = monotonic() + wait

@@ -15,7 +15,7 @@ from ferz.encodings.sink import NO, YES
 from ferz.solvers.merging import merged
 from ferz.solvers.outside_solver import OutsideSession
 from ferz.solvers.protocol import Task
-from ferz.solvers.sat_instance import Outcome
+from ferz.solvers.sat_instance import Reply
 from ferz.solvers.sat_session import SatSession
 
 
@@ -61,36 +61,36 @@ class LoadedFormula:
                 known[cut] = self.cnf.cut_clause(cut)
             self.add([] if known[cut] is None else [known[cut]])
 
-    def assignments(self) -> Iterator[Outcome]:
+    def assignments(self) -> Iterator[Reply]:
         """Assignments until there are no more, so the caller must rule each one out.
 
         In between it yields True after cutting off subtours, and None while the solver is busy.
         """
-        while (outcome := self._session.advance()) is not False:
-            yield self._checked(outcome)
+        while (reply := self._session.advance()) is not False:
+            yield self._checked(reply)
 
-    def probe(self, assumptions: list[int], rounds: int = 100) -> Outcome:
+    def probe(self, assumptions: list[int], rounds: int = 100) -> Reply:
         """Solve under assumptions, but give up if that is hard."""
         for _ in range(0 if self._task.under_test else rounds):
-            outcome = self._checked(self._session.probe(self._renamed(assumptions)))
-            if outcome is not True:
-                return outcome
+            reply = self._checked(self._session.probe(self._renamed(assumptions)))
+            if reply is not True:
+                return reply
         return None
 
-    def _checked(self, outcome: Outcome) -> Outcome:
-        """The outcome in the CNF's own names, or True if it had subtours, which are now cut off."""
-        if not isinstance(outcome, list):
-            return outcome
+    def _checked(self, reply: Reply) -> Reply:
+        """The reply in the CNF's own names, or True if it had subtours, which are now cut off."""
+        if not isinstance(reply, list):
+            return reply
         if self._names is not None:
-            each = np.arange(1, len(outcome) + 1)
-            outcome = np.where(truths([outcome])[self._names[each], 0], each, -each).tolist()
+            each = np.arange(1, len(reply) + 1)
+            reply = np.where(truths([reply])[self._names[each], 0], each, -each).tolist()
         if not self.cnf.lazy:
-            return outcome
-        truth = truths([outcome])[:, 0]
+            return reply
+        truth = truths([reply])[:, 0]
         covers = [(graph, _chosen(literals, truth)) for graph, literals in self.cnf.circuits]
         cycles = [_cycles(*cover) for cover in covers]
         if all(len(each) < 2 for each in cycles):
-            return outcome
+            return reply
         if self._merging:
             joined = [self._joined(at, chosen, cycles[at]) for at, (_, chosen) in enumerate(covers)]
             left = [
@@ -127,7 +127,7 @@ class LoadedFormula:
         fixed = np.isin(np.abs(literals), self._units)
         return merged(graph, chosen, cycle_of, fixed, self._task.deadline)
 
-    def _completed(self, tours: list[Mask]) -> Outcome:
+    def _completed(self, tours: list[Mask]) -> Reply:
         """Merged tours are only candidates: the rest of the formula may reject them."""
         edges = np.concatenate([self.cnf.circuits[at][1][tour] for at, tour in enumerate(tours)])
         return self.probe(edges[edges != YES].tolist(), rounds=1)

@@ -19,7 +19,7 @@ from ferz.solvers.protocol import Stats
 from ferz.solvers.sat_solvers import SatSolver
 
 # The true literal of each variable in turn; False if there is none; None if the budget ran out.
-Outcome = list[int] | bool | None
+Reply = list[int] | bool | None
 
 
 class SatInstance:
@@ -71,7 +71,7 @@ class SatInstance:
         else:
             self._history += clauses
 
-    def solve(self, conflicts: int, assumptions: Sequence[int] = ()) -> Outcome:
+    def solve(self, conflicts: int, assumptions: Sequence[int] = ()) -> Reply:
         if self._kind.incremental:
             self._wrapper.conf_budget(conflicts)
             status = self._solve(assumptions, *self._flags)

@@ -14,7 +14,7 @@ from ferz.core.errors import FerzError, SolverError
 from ferz.core.ragged import Ints
 from ferz.processes.children import Child, can_fork, forked, started
 from ferz.solvers.protocol import Stats, Task
-from ferz.solvers.sat_instance import Outcome, SatInstance
+from ferz.solvers.sat_instance import Reply, SatInstance
 from ferz.solvers.sat_solvers import SatSolver
 
 # A conflict costs at most about one visit to each literal, so a slice is this over their number.
@@ -64,15 +64,15 @@ class SatSession:
         self._literals += len(clause)
         self._unsent.append(clause)
 
-    def advance(self) -> Outcome:
+    def advance(self) -> Reply:
         """Solve for a moment. None means that it is not done, and this should be called again."""
         self._deadline.check()
         if (self._paused or not self._can_run_here) and self._has_child():
             return self._exchange(None, ())[1]
-        self._paused = (outcome := self._run_slice(())) is None
-        return outcome
+        self._paused = (reply := self._run_slice(())) is None
+        return reply
 
-    def probe(self, assumptions: Sequence[int]) -> Outcome:
+    def probe(self, assumptions: Sequence[int]) -> Reply:
         """Solve under assumptions within a small budget; None if that runs out."""
         self._deadline.check()
         if not self._kind.incremental:
@@ -83,12 +83,12 @@ class SatSession:
             self._deadline.check()
         return answer[1]
 
-    def _run_slice(self, assumptions: Sequence[int]) -> Outcome:
+    def _run_slice(self, assumptions: Sequence[int]) -> Reply:
         self._instance.add(self._unsent)
         self._unsent.clear()
         return self._instance.solve(self._slice, assumptions)
 
-    def _exchange(self, conflicts: int | None, assumptions: Sequence[int]) -> tuple[bool, Outcome]:
+    def _exchange(self, conflicts: int | None, assumptions: Sequence[int]) -> tuple[bool, Reply]:
         """Ask the child if it is idle, and wait a moment. Returns whether it answered, and what."""
         assert self._child is not None
         pipe = self._child.pipe
@@ -99,14 +99,14 @@ class SatSession:
                 self._child_state = "solving"
             if not pipe.poll(self._poll):
                 return False, None
-            outcome, self._child_stats = pipe.recv()
+            reply, self._child_stats = pipe.recv()
         except (EOFError, ConnectionError):
             raise self._died() from None
-        if isinstance(outcome, FerzError):
-            raise outcome
+        if isinstance(reply, FerzError):
+            raise reply
         # It speaks first when it has loaded. A large message before that would block.
         answered, self._child_state = self._child_state == "solving", "idle"
-        return answered, outcome
+        return answered, reply
 
     def _died(self) -> SolverError:
         return SolverError(f"the {self._kind.name} process died; it may have run out of memory")
@@ -142,9 +142,9 @@ def _serve(instance: SatInstance, matrices: Iterable[Ints], pipe: Any) -> None:
     while True:
         clauses, conflicts, assumptions = pipe.recv()
         instance.add(clauses)
-        outcome: Outcome | FerzError = instance.solve(conflicts or 0, assumptions)
+        reply: Reply | FerzError = instance.solve(conflicts or 0, assumptions)
         try:
             instance.flush()
         except FerzError as error:
-            outcome = error
-        pipe.send((outcome, instance.stats()))
+            reply = error
+        pipe.send((reply, instance.stats()))

@@ -7,7 +7,7 @@ import numpy as np
 from ferz.core.claim import Claim
 from ferz.solvers import sweep
 from ferz.solvers.engines import SWEEP
-from ferz.solvers.protocol import Progress, Report, Search, Task
+from ferz.solvers.protocol import Finds, Progress, Report, Task
 
 # Listing keeps every layer, at this many bytes for each word of a state.
 RANKING_BYTES = 32
@@ -33,7 +33,7 @@ def resources(task: Task, report: Report, progress: Progress, warn: bool) -> swe
     )
 
 
-def search(task: Task, report: Report) -> Search:
+def search(task: Task, report: Report) -> Finds:
     for batch in sweep.listing(planned(task), resources(task, report, lambda done: None, False)):
         if not len(task.over):
             yield batch[:1]
