@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from ferz.core.errors import TooLargeError
 from ferz.formats.format import Export, Format, Holds
-from ferz.formats.model_json import contents, decoded, write_model
+from ferz.formats.model_json import read_file, write_model
 from ferz.language.model import Model
 
 
 def read_json(text: str) -> Model:
-    file = decoded(text)
-    model = Model.of(*contents(file))
-    model.uncountable = file.uncountable
+    statement, over, symmetries, uncountable = read_file(text)
+    model = Model.of(statement, over, symmetries)
+    model.uncountable = uncountable
     return model
 
 

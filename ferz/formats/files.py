@@ -20,8 +20,7 @@ COMPRESSION: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open
 
 
 def _opener(path: PathLike) -> Callable[..., Any]:
-    opener: Callable[..., Any] = COMPRESSION.get(Path(path).suffix.lower(), open)
-    return opener
+    return COMPRESSION.get(Path(path).suffix.lower()) or open
 
 
 def suffix_of(path: PathLike) -> str:

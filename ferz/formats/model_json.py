@@ -129,19 +129,17 @@ def _saved_note(note: Note) -> _Note:
 
 def read_model(text: str | bytes) -> tuple[Statement, Ints | None, list[Symmetry]]:
     """The statement, the columns that it is counted over if not all, and its symmetries."""
-    return contents(decoded(text))
+    return read_file(text)[:3]
 
 
-def decoded(text: str | bytes) -> _File:
+def read_file(text: str | bytes) -> tuple[Statement, Ints | None, list[Symmetry], str | None]:
+    """As `read_model`, and then why the model is not to be counted, if it is not."""
     try:
         version = msgspec.json.decode(text, type=_Header).version
         _expect(version == VERSION, f"version {version} needs a later ferz")
-        return msgspec.json.decode(text, type=_File)
+        file = msgspec.json.decode(text, type=_File)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise InputError(f"not a ferz model: {error}") from None
-
-
-def contents(file: _File) -> tuple[Statement, Ints | None, list[Symmetry]]:
     declarations = _declarations(file.variables)
     validator, blocks = Validator(declarations, sum(len(each.starts) for each in file.blocks)), []
     declared = validator.atoms - 1
@@ -169,7 +167,8 @@ def contents(file: _File) -> tuple[Statement, Ints | None, list[Symmetry]]:
     for symmetry in file.symmetries:
         sources, targets = np.hsplit(ints(symmetry.pairs).reshape(-1, 4), 2)
         symmetries.append(Symmetry(sources, targets, symmetry.name, symmetry.proposed))
-    return assemble(declarations, blocks, roots, notes, objective), over, symmetries
+    statement = assemble(declarations, blocks, roots, notes, objective)
+    return statement, over, symmetries, file.uncountable
 
 
 def _declarations(variables: list[_Variable]) -> list[Declaration]:
