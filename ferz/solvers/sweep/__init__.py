@@ -29,7 +29,7 @@ def distribution(plan: Plan, resources: Resources) -> dict[int, int]:
     """The number of solutions of each cost that occurs, cheapest first. No objective costs 0."""
     from ferz.solvers.sweep.steering import steered
 
-    return steered(plan, lambda plan: _distribution(plan, resources))
+    return steered(_distribution, plan, resources)
 
 
 def _distribution(plan: Plan, resources: Resources) -> dict[int, int]:
@@ -61,12 +61,11 @@ def sample(plan: Plan, resources: Resources, k: int, seed: int) -> Ints:
     from ferz.solvers.sweep.steering import steered
 
     k, draw = whole_number(k, "the number of samples", 0), random.Random(whole_number(seed, "seed"))
-    ranking = steered(plan, lambda plan: Ranking(plan, resources))
+    ranking = steered(Ranking, plan, resources)
     solutions = ranking.memory.empty(k if ranking.total else 0, len(plan.lo))
     for first in range(0, len(solutions), BATCH):
         batch = solutions[first : first + BATCH]
-        ranks = [draw.randrange(ranking.total) for _ in batch]
-        batch[:] = _solutions(ranking.plan, len(ranks), ranking.moves(ranks))
+        batch[:] = ranking.solutions([draw.randrange(ranking.total) for _ in batch])
     return solutions
 
 
@@ -75,10 +74,9 @@ def listing(plan: Plan, resources: Resources) -> Iterator[Ints]:
     from ferz.solvers.sweep.ranking import Ranking
     from ferz.solvers.sweep.steering import steered
 
-    ranking = steered(plan, lambda plan: Ranking(plan, resources))
+    ranking = steered(Ranking, plan, resources)
     for first in range(0, ranking.total, BATCH):
-        ranks = range(first, min(first + BATCH, ranking.total))
-        yield _solutions(ranking.plan, len(ranks), ranking.moves(ranks))
+        yield ranking.solutions(range(first, min(first + BATCH, ranking.total)))
 
 
 def warm_up() -> None:
@@ -89,13 +87,3 @@ def warm_up() -> None:
         lo, hi = ints([1] + [0] * size), ints([1] * (size + 1))
         form = NormalForm(lo, hi, size, (Clauses(Ragged.of_matrix(pairs)),), (), {}, None)
         sample(plan(form, np.arange(size)), Resources(), 1, 0)
-
-
-def _solutions(plan: Plan, count: int, moves: Iterable[Ints]) -> Ints:
-    solutions = np.tile(plan.fixed, (count, 1))
-    for made, (variables, values) in zip(moves, plan.program.assignments, strict=True):
-        atoms = ints(variables)
-        shown = (atoms > 0) & (atoms <= len(plan.lo))
-        columns = atoms[shown] - 1
-        solutions[:, columns] = (values[:, shown] + plan.lo[columns])[made]
-    return solutions

@@ -42,8 +42,8 @@ class _Live(NamedTuple):
 
 class Ranking:
     def __init__(self, plan: Plan, resources: Resources) -> None:
-        self.plan, program = plan, plan.program
-        self._program, self._crew = program, Crew(resources)
+        self._plan, program = plan, plan.program
+        self._words, self._crew = program.words, Crew(resources)
         self.memory = memory = Memory(resources)
         with self._crew as crew:
             kept = []
@@ -62,23 +62,29 @@ class Ranking:
                 self._live.append(self._indexed(self._back(step, kept.pop())))
         self._live.reverse()
 
-    def moves(self, ranks: Sequence[int]) -> Iterator[Ints]:
-        """For each step in turn, the move that the solution of each rank makes."""
-        words = self._program.words
+    def solutions(self, ranks: Sequence[int]) -> Ints:
+        """The solution of each rank, one a row."""
+        plan, words = self._plan, self._words
+        solutions = np.tile(plan.fixed, (len(ranks), 1))
         shifts = range(0, self._limbs * LIMB_BITS, LIMB_BITS)
         walkers = ints([[0] * words + [rank >> at & LIMB_MASK for at in shifts] for rank in ranks])
-        for step, live in zip(self._program.steps, self._live, strict=True):
+        stages = zip(plan.program.steps, plan.program.assignments, self._live, strict=True)
+        for step, (variables, values), live in stages:
             moves = np.empty(len(walkers), np.int64)
             for part, children, origins in self._families(step, walkers, 0):
                 owners, made = np.divmod(origins, len(step.cares))
                 taken = np.full(len(walkers[part]), EMPTY)
                 descend(children, owners, *live, walkers[part], taken, words)
                 walkers[part, :words], moves[part] = children[taken], made[taken]
-            yield moves
+            atoms = ints(variables)
+            shown = (atoms > 0) & (atoms <= len(plan.lo))
+            columns = atoms[shown] - 1
+            solutions[:, columns] = (values[:, shown] + plan.lo[columns])[moves]
+        return solutions
 
     def _families(self, step: Step, parents: Ints, hand: int) -> Iterator[tuple[slice, Ints, Ints]]:
         """Runs of parents, each with their children's states and origins."""
-        first, words = 0, self._program.words
+        first, words = 0, self._words
         while first < len(parents):
             self._crew.check()
             taken, children, origins = self._benches[hand].children(step, parents[first:], words)
@@ -87,7 +93,7 @@ class Ranking:
 
     def _states(self, layer: Layer) -> Layer:
         """The states alone, in one array: an allocator does not hand scattered shards back."""
-        words, starts = self._program.words, starts_of(ints([len(shard) for shard in layer]))
+        words, starts = self._words, starts_of(ints([len(shard) for shard in layer]))
         states = self.memory.empty(int(starts[-1]), words)
         parts = [states[first:last] for first, last in pairwise(starts)]
         for part, shard in zip(parts, layer, strict=True):
@@ -97,13 +103,12 @@ class Ranking:
 
     def _blank(self, shard: Ints) -> Ints:
         """The same states, each with a count of 0."""
-        words = self._program.words
-        records = self.memory.empty(len(shard), words + self._limbs)
-        records[:, :words], records[:, words:] = shard, 0
+        records = self.memory.empty(len(shard), self._words + self._limbs)
+        records[:, : self._words], records[:, self._words :] = shard, 0
         return records
 
     def _back(self, step: Step, layer: Layer) -> Layer:
-        words, later = self._program.words, self._live[-1]
+        words, later = self._words, self._live[-1]
 
         def weigh(hand: int, at: int) -> None:
             totals = self._blank(layer[at])
@@ -115,10 +120,10 @@ class Ranking:
         return layer
 
     def _indexed(self, layer: Layer) -> _Live:
-        count, width = size_of(layer), width_of(self._program.steps[0])
+        count, width = size_of(layer), width_of(self._plan.program.steps[0])
         if count > np.iinfo(np.int32).max:
             raise MemoryLimitError(f"a layer of {count:,} states is too large to keep")
-        records = self.memory.empty(count, self._program.words + self._limbs)
+        records = self.memory.empty(count, self._words + self._limbs)
         table, size = self.memory.empty(table_size(count), dtype=np.int32), 0
         for first in range(0, len(table), SLOTS_A_CALL):
             self._crew.check()

@@ -28,11 +28,11 @@ class _Restart(Exception):
         self.plan = plan
 
 
-def steered(plan: Plan, job: Callable[[Plan], T]) -> T:
+def steered(job: Callable[[Plan, Resources], T], plan: Plan, resources: Resources) -> T:
     """Run a job that reads `watched` layers, and run it anew if they turn up a better plan."""
     while True:
         try:
-            return job(plan)
+            return job(plan, resources)
         except _Restart as restart:
             plan = restart.plan
 
