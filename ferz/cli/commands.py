@@ -15,7 +15,7 @@ from ferz.core.errors import InputError, TimeLimitError
 from ferz.encodings.registry import FAMILIES
 from ferz.formats.files import check_writable
 from ferz.language.model import Model
-from ferz.models import PUZZLES
+from ferz.models import PUZZLES, Puzzle
 from ferz.processes.executors import cluster
 from ferz.processes.program import limited_to
 from ferz.render.files import picture_format
@@ -101,6 +101,8 @@ def verb(name: str, example: str, *own: click.Option) -> Callable[[Verb], click.
             except TimeLimitError:
                 # With no time left, any model gives the usual report of an unknown answer.
                 model, over, limit = Model(), (), 0
+            if given.get("picture") and model.variables and not isinstance(model, Puzzle):
+                raise InputError("--picture draws puzzles only")
             with ExitStack() as stack:
                 if address := given.pop("address", None):
                     options["executor"], threads = stack.enter_context(cluster(address))

@@ -40,7 +40,9 @@ from ferz.models import Puzzle, pieces
 from ferz.render.files import save_pictures
 
 
-def _report(model: Model, result: Result, as_json: bool, counting: bool = False) -> int:
+def _report(
+    model: Model, result: Result, as_json: bool, picture: str | None, counting: bool = False
+) -> int:
     if as_json:
         click.echo(json.dumps(reports.result_json(model, result, counting)))
     else:
@@ -49,16 +51,12 @@ def _report(model: Model, result: Result, as_json: bool, counting: bool = False)
             result.solution or (result.certificate and result.certificate.argument.picture)
         )
         _echo(reports.heading(model, with_board=not drawn), answer, reports.summary(result))
+    _draw(model, result, picture)
     return LIMIT_REACHED if result.timed_out else ANSWERED
 
 
 def _echo(*parts: str, err: bool = False) -> None:
     click.echo("\n".join(filter(None, parts)), err=err)
-
-
-def _check_picture(model: Model, path: str | None) -> None:
-    if path and not isinstance(model, Puzzle) and model.variables:
-        raise InputError("--picture draws puzzles only")
 
 
 def _draw(model: Model, result: Result, path: str | None) -> None:
@@ -87,13 +85,9 @@ def solve(
     model: Model, options: dict[str, Any], as_json: bool, picture: str | None, where_free: bool
 ) -> int:
     """Find a solution, or establish that there is none."""
-    _check_picture(model, picture)
     if where_free and options["time_limit"] != 0:
         return _where_free(model, options, as_json, picture)
-    result = calls.solve(model, **options)
-    status = _report(model, result, as_json)
-    _draw(model, result, picture)
-    return status
+    return _report(model, calls.solve(model, **options), as_json, picture)
 
 
 def _where_free(model: Any, options: dict[str, Any], as_json: bool, picture: str | None) -> int:
@@ -119,10 +113,8 @@ def _where_free(model: Any, options: dict[str, Any], as_json: bool, picture: str
 @verb("prove", "tiling 10x10 --piece T4 --save proof.zip", SAVE, PICTURE)
 def prove(model: Model, options: dict[str, Any], as_json: bool, picture: str | None) -> int:
     """Prove that there is no solution. If there is one, show it and exit with status 1."""
-    _check_picture(model, picture)
     result = calls.prove(model, **options)
-    status = _report(model, result, as_json)
-    _draw(model, result, picture)
+    status = _report(model, result, as_json, picture)
     return status or (CHECK_FAILED if result.solution else ANSWERED)
 
 
@@ -139,7 +131,7 @@ def count(model: Model, options: dict[str, Any], as_json: bool, by_number: bool)
     """Count the solutions."""
     if by_number and options["time_limit"] != 0:
         return _by_number(model, options, as_json)
-    return _report(model, calls.count(model, **options), as_json, counting=True)
+    return _report(model, calls.count(model, **options), as_json, None, counting=True)
 
 
 def _by_number(model: Model, options: dict[str, Any], as_json: bool) -> int:
@@ -178,7 +170,6 @@ def list_all(
     """Print the solutions, one a line. The total goes to standard error."""
     if draw and as_json:
         raise InputError("--draw and --json contradict each other")
-    _check_picture(model, picture)
     drawn: list[Solution] = []
     options["progress"] = in_order or not sys.stdout.isatty()
 
@@ -223,7 +214,6 @@ def list_all(
 @verb("explain", "tiling 8x8 --piece domino --remove a1,h8", PICTURE)
 def explain(model: Model, options: dict[str, Any], as_json: bool, picture: str | None) -> int:
     """Show a minimal set of constraints that conflict."""
-    _check_picture(model, picture)
     conflict = conflicts.explain(model, **options)
     _save([conflict.picture], picture)
     if as_json:
