@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ferz.boards.board import Board
 from ferz.boards.cells import Cell
+from ferz.core.ragged import Ints
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,3 +24,11 @@ class Picture:
     chessmen: bool = False
     # Each from a cell to another. They say what the marks do, for an image to draw instead.
     arrows: Sequence[tuple[Cell, Cell]] = ()
+
+    def regions(self) -> Ints:
+        """A number for each tile, with a border of cells that are off the board."""
+        numbers = self.board.numbers
+        regions = np.where(numbers >= 0, 0 if self.tiles is None else -2 - numbers, -1)
+        for cell, tile in (self.tiles or {}).items():
+            regions[cell] = tile
+        return np.pad(regions, 1, constant_values=-1)

@@ -44,19 +44,10 @@ def image(pictures: Sequence[Picture], file: Any, format: str) -> None:
         figure.savefig(file, format=format, metadata=undated)
 
 
-def _regions(picture: Picture) -> np.ndarray:
-    """A number for each tile, with a border of cells that are off the board."""
-    board = picture.board
-    regions = np.where(board.numbers >= 0, 0 if picture.tiles is None else -2 - board.numbers, -1)
-    for cell, tile in (picture.tiles or {}).items():
-        regions[cell] = tile
-    return np.pad(regions, 1, constant_values=-1)
-
-
 def tones(picture: Picture) -> dict[int, int]:
     """A colour's number for each tile, unlike those of its neighbours, across seams too."""
     board, touching = picture.board, nx.Graph()
-    tiles = _regions(picture)[1:-1, 1:-1][board.numbers >= 0]
+    tiles = picture.regions()[1:-1, 1:-1][board.numbers >= 0]
     touching.add_nodes_from(tiles[tiles >= 0].tolist())
     pairs = tiles[board.pairs(SIDE_STEPS)]
     touching.add_edges_from(pairs[(pairs >= 0).all(axis=1) & (pairs[:, 0] != pairs[:, 1])].tolist())
@@ -80,7 +71,7 @@ def _fills(picture: Picture) -> np.ndarray:
 
 
 def _draw(axes: Any, picture: Picture, points: float) -> None:
-    board, regions = picture.board, _regions(picture)
+    board, regions = picture.board, picture.regions()
     side = max(board.rows, board.columns)
     labelled = side <= LABELLED
     grid = {"edgecolors": (0, 0, 0, 0.12), "linewidth": 0.4} if labelled else {}

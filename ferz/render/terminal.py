@@ -63,7 +63,7 @@ def _drawn(picture: Picture, colour: bool, rows: range, columns: range) -> str:
         lines = [(row + 1, _marks(picture, row, columns, width, paints)) for row in reversed(rows)]
     else:
         width += 2
-        lines = _outlined(picture, picture.tiles, width)
+        lines = _outlined(picture, width)
     justify = str.rjust if picture.tiles is None else str.center
     lines.append((0, "".join(" " + justify(name, width) for name in files)))
     margin = len(str(rows[-1] + 1))
@@ -87,20 +87,14 @@ def _marks(
     return line
 
 
-def _outlined(picture: Picture, tiles: Mapping[Cell, int], width: int) -> list[tuple[int, str]]:
+def _outlined(picture: Picture, width: int) -> list[tuple[int, str]]:
     """Lines run wherever two cells lie in different tiles. A cell cut out is filled with `#`."""
-    board = picture.board
-
-    def region(row: int, column: int) -> object:
-        cell = Cell(row, column)
-        return tiles.get(cell, cell) if cell in board else None
-
-    lines = []
+    board, regions, lines = picture.board, picture.regions().tolist(), []
     for row in range(board.rows - 1, -2, -1):
         border = inside = ""
         for column in range(board.columns + 1):
-            here, left = region(row, column), region(row, column - 1)
-            above, corner = region(row + 1, column), region(row + 1, column - 1)
+            left, here = regions[row + 1][column : column + 2]
+            corner, above = regions[row + 2][column : column + 2]
             meeting = (above != corner, here != left, left != corner, here != above)
             border += CORNERS[sum(line << at for at, line in enumerate(meeting))]
             border += ("─" if here != above else " ") * width
