@@ -17,12 +17,12 @@ def judged(rows: list[Row]) -> list[Row]:
     A configuration with either has that as the `fault` of all its rows, in every task.
     """
     rows = [dict(row) for row in rows]
-    for own in grouped(rows, lambda row: row["instance"]).values():
+    for own in grouped(rows, "instance").values():
         for row, why in list(_refuted(_solved(own))):
             row.update(status="wrong", note=why, value=None, evidence=None)
         for row, why in list(_disputed(_solved(own))):
             row.update(status="disputed", note=why, evidence=None)
-    for own in grouped(rows, lambda row: row["configuration"]).values():
+    for own in grouped(rows, "configuration").values():
         statuses = {row["status"] for row in own}
         for row in own:
             row["fault"] = next((each for each in FAULTS if each in statuses), "")
@@ -64,7 +64,7 @@ def _refuted(rows: list[Row]) -> Iterator[tuple[Row, str]]:
         why = f"it finds no solution, but {witness['configuration']} has a checked one"
         yield from ((row, why) for row in rows if row["status"] == "infeasible")
     valued = (row for row in rows if row["value"] and row["status"] != "infeasible")
-    for task, own in grouped(valued, lambda row: row["task"]).items():
+    for task, own in grouped(valued, "task").items():
         if best := max(filter(_has_solutions, own), key=_merit, default=None):
             claims = "it counts" if task == "count" else "its optimum is"
             rival = f"{best['configuration']} has {best['value']} checked"
@@ -78,7 +78,7 @@ def _disputed(rows: list[Row]) -> Iterator[tuple[Row, str]]:
     if len({row["status"] == "infeasible" for row in rows}) > 1:
         quarrels = [rows]
     else:
-        tasks = grouped(rows, lambda row: row["task"]).values()
+        tasks = grouped(rows, "task").values()
         quarrels = [own for own in tasks if len({row["value"] for row in own}) > 1]
     for own in quarrels:
         said = (f"{row['configuration']} says {row['value'] or row['status']}" for row in own)

@@ -133,15 +133,15 @@ def _size(scale: Any) -> float | None:
 
 
 def _scaling(rows: list[Row], styles: dict[str, Any], limit: float) -> Figure | None:
-    sized = (row for row in rows if _size(row["scale"]) is not None)
-    families = list(grouped(sized, lambda row: row["family"]).items())[:MOST_PANELS]
+    sized = (row | {"size": size} for row in rows if (size := _size(row["scale"])) is not None)
+    families = list(grouped(sized, "family").items())[:MOST_PANELS]
     if not families:
         return None
     (figure, panels), lines = _panels(len(families), 3.3, 3.1, 2.8), {}
     for axes, (family, own) in zip(panels, families, strict=True):
         axes.axhline(limit, **DOTTED)
-        for name, runs in grouped(own, lambda row: row["configuration"]).items():
-            sizes = sorted(by_size := grouped(runs, lambda row: _size(row["scale"])))
+        for name, runs in grouped(own, "configuration").items():
+            sizes = sorted(by_size := grouped(runs, "size"))
             medians = np.array([np.median(list(map(seconds, by_size[size]))) for size in sizes])
             (lines[name],) = axes.plot(sizes, medians.clip(0, 2 * limit), lw=1, **styles[name])
         _logarithmic(axes, "y")

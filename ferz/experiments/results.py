@@ -15,7 +15,7 @@ from ferz.core.notation import printable
 from ferz.experiments import faults, statistics, tables
 from ferz.experiments.grid import TASKS
 from ferz.experiments.statistics import Summary, grouped
-from ferz.experiments.store import REPORTED, Row
+from ferz.experiments.store import COLUMNS, DATABASE, REPORTED, Row, stored_rows
 from ferz.formats.files import PathLike, replacing
 from ferz.processes.loading import load
 from ferz.render import page
@@ -34,10 +34,17 @@ CAPTIONS = {
 MOST_TROUBLES = 10
 
 
-def frame_of(rows: list[Row], columns: Iterable[str]) -> "DataFrame":
+def _frame(rows: list[Row], columns: Iterable[str]) -> "DataFrame":
     from pandas import DataFrame
 
     return DataFrame(rows, columns=list(columns))
+
+
+def stored_runs(output: PathLike) -> "DataFrame":
+    """Every run in a results folder as a pandas frame, those of earlier grids and versions too."""
+    if (stored := stored_rows(Path(output) / DATABASE)) is None:
+        raise InputError(f"there is no {DATABASE} in {output}")
+    return _frame(list(stored.values()), COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Results:
 
     @cached_property
     def _by_task(self) -> dict[str, list[Row]]:
-        return grouped(self.rows, lambda row: row["task"])
+        return grouped(self.rows, "task")
 
     @cached_property
     def summaries(self) -> dict[str, list[Summary]]:
@@ -77,7 +84,7 @@ class Results:
 
     def to_frame(self) -> "DataFrame":
         """A pandas frame with one row a run."""
-        return frame_of(self.rows, REPORTED)
+        return _frame(self.rows, REPORTED)
 
     def _cells(self, task: str) -> list[list[str]]:
         return [tables.cells(each, self.baseline) for each in self.summaries[task]]
@@ -86,7 +93,7 @@ class Results:
         notes = [
             f"{name} is left out of the times, the virtual best and the figures: "
             f"it gave a {own[0]['fault']} answer."
-            for name, own in grouped(self.rows, lambda row: row["configuration"]).items()
+            for name, own in grouped(self.rows, "configuration").items()
             if own[0]["fault"]
         ]
         if len({row["hardware"] for row in self.rows}) > 1:
@@ -114,7 +121,7 @@ class Results:
     def _instance_table(self, rows: list[Row]) -> str:
         names = list(dict.fromkeys(row["configuration"] for row in rows))
         lines = []
-        for instance, own in grouped(rows, lambda row: row["instance"]).items():
+        for instance, own in grouped(rows, "instance").items():
             answers = dict.fromkeys(
                 row["value"] or row["status"] if row["evidence"] else "disputed"
                 for row in own
@@ -122,7 +129,7 @@ class Results:
             )
             times = (
                 each[0]["fault"] or tables.shown(median(map(statistics.seconds, each)))
-                for each in grouped(own, lambda row: row["configuration"]).values()
+                for each in grouped(own, "configuration").values()
             )
             lines.append([instance, ", ".join(answers), *times])
         return page.table(["instance", "answer", *names], lines)

@@ -1,9 +1,10 @@
 """The figures of a comparison. Time is encoding plus solving; checking is left out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,8 @@ class Summary:
     verdict: str = ""
 
 
-def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> dict[Any, list[Row]]:
-    groups = defaultdict(list)
+def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
+    groups, key = defaultdict(list), itemgetter(*columns)
     for row in rows:
         groups[key(row)].append(row)
     return groups
@@ -48,12 +49,12 @@ def seconds(row: Row) -> float:
 
 def times_by_configuration(rows: list[Row]) -> dict[str, np.ndarray]:
     """For the rows of one task. Position by position, the times are for one instance and seed."""
-    groups = grouped(rows, lambda row: row["configuration"])
+    groups = grouped(rows, "configuration")
     return {name: np.array([seconds(row) for row in own]) for name, own in groups.items()}
 
 
 def summaries(rows: list[Row], limit: float, baseline: str) -> list[Summary]:
-    groups, times = grouped(rows, lambda row: row["configuration"]), times_by_configuration(rows)
+    groups, times = grouped(rows, "configuration"), times_by_configuration(rows)
     barred = {name: why for name, own in groups.items() if (why := _why_barred(own))}
     # Instances that are the same model share their runs, which are evidence only once.
     pairs = list({row.get("key", at): at for at, row in enumerate(groups[baseline])}.values())
@@ -147,7 +148,7 @@ def identical_formulas(rows: list[Row]) -> list[str]:
     shared = Counter[tuple[str, str]]()
     encodings = {row["configuration"]: row["encodings"] for row in rows}
     encoded = (row for row in rows if row["formula"])
-    for same in grouped(encoded, lambda row: (row["instance"], row["formula"])).values():
+    for same in grouped(encoded, "instance", "formula").values():
         names = dict.fromkeys(row["configuration"] for row in same)
         shared.update((a, b) for a, b in combinations(names, 2) if encodings[a] != encodings[b])
     total = len({row["instance"] for row in rows})

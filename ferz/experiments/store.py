@@ -11,6 +11,7 @@ from typing import Any
 
 from ferz.core.errors import InputError
 
+DATABASE = "results.sqlite"
 VERSION = 1
 # "ferz", as SQLite's application id.
 APPLICATION = 0x6665727A

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import product
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from ferz.api.exchange import exported
 from ferz.api.scope import as_model
@@ -22,8 +22,8 @@ from ferz.core.limits import check_size, whole_number
 from ferz.encodings.registry import users_encodings
 from ferz.experiments import fingerprints, grid
 from ferz.experiments.grid import Configuration, Instance
-from ferz.experiments.results import Results, frame_of
-from ferz.experiments.store import COLUMNS, Row, Store, stored_rows
+from ferz.experiments.results import Results
+from ferz.experiments.store import DATABASE, Row, Store, stored_rows
 from ferz.experiments.trial import Trial
 from ferz.formats.files import PathLike, read_text
 from ferz.processes.children import can_fork
@@ -33,11 +33,7 @@ from ferz.render.progress import ProgressBar
 from ferz.search.memory import parse_bytes
 from ferz.search.options import Options
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
 T = TypeVar("T", Instance, Configuration)
-DATABASE = "results.sqlite"
 # SQLite's largest integer.
 MAX_SEED = 2**63 - 1
 
@@ -216,13 +212,6 @@ def workers_for(workers: int | None) -> int:
     """By default half the cores, since runs that share a core's cache or memory slow each other."""
     cores = Options(workers=workers).cores
     return workers or max(1, cores // 2)
-
-
-def stored_runs(output: PathLike) -> "DataFrame":
-    """Every run in a results folder as a pandas frame, those of earlier grids and versions too."""
-    if (stored := stored_rows(Path(output) / DATABASE)) is None:
-        raise InputError(f"there is no {DATABASE} in {output}")
-    return frame_of(list(stored.values()), COLUMNS)
 
 
 def _named_once(what: str, tables: Any, spell_out: Callable[[Any], Iterable[T]]) -> list[T]:
