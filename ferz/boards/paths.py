@@ -10,10 +10,6 @@ from ferz.core.errors import InputError
 WORD = re.compile(r"[^\W_]+")
 
 
-def typed_cells(text: str) -> list[Cell]:
-    return as_cells(WORD.findall(text))
-
-
 def typed_path(text: str, board: Board) -> list[Cell]:
     words = WORD.findall(text)
     if not words:

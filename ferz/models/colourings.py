@@ -98,9 +98,11 @@ def tiling_argument(
         ]
     else:
         ending = [f"So in a tiling the total would be at most {covered:,}.", f"{actual}."]
-    return Argument(
-        picture_of(board, weights), ["Give each cell the weight shown.", *steps, *ending]
-    )
+    return _weighed(board, weights, [*steps, *ending])
+
+
+def _weighed(board: Board, weights: Ints, steps: list[str]) -> Argument:
+    return Argument(picture_of(board, weights), ["Give each cell the weight shown.", *steps])
 
 
 def _step(name: str, copies: int | None, sums: list[int], each: int, modulus: int) -> str:
@@ -155,9 +157,7 @@ def free_cell_argument(
         f"So the tiles cover at most {covered:,} in all. The board's weights add up to "
         f"{total:,}{others}, so a free cell must weigh at least {least}."
     )
-    return Argument(
-        picture_of(board, weights), ["Give each cell the weight shown.", *steps, ending]
-    ), weights < least
+    return _weighed(board, weights, [*steps, ending]), weights < least
 
 
 def crowding_argument(

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from ferz.boards.board import Board, parse_size
-from ferz.boards.cells import Cell, file_name
+from ferz.boards.cells import Cell, as_cells, file_name
 from ferz.boards.chessmen import CHESSMEN
-from ferz.boards.paths import WORD, typed_cells
+from ferz.boards.paths import WORD
 from ferz.boards.picture import Picture
 from ferz.constraints import at_most_one, exactly_one
 from ferz.core.errors import InputError
@@ -75,7 +75,7 @@ class Queens(Puzzle):
         words, n = WORD.findall(text), self.board.rows
         if all(word.isdecimal() and len(word) < 100 for word in words):
             return list(map(int, "".join(words) if n < 10 and len(words) < n else words))
-        cells = list(map(self.board.cell, typed_cells(text)))
+        cells = list(map(self.board.cell, as_cells(words)))
         files, ranks = Counter(cell.column for cell in cells), {c: r + 1 for r, c in cells}
         return [ranks[file] if files[file] == 1 else 0 for file in range(n)]
 

@@ -51,18 +51,15 @@ class Pawns(Puzzle):
         super().__init__(Board.of(rows, columns, (), surface))
         if (free_corners or must_move) and not keep_neighbours:
             raise InputError("free corners and must-move apply only when neighbours are kept")
-        keep_neighbours, free_corners, must_move = map(
-            bool, (keep_neighbours, free_corners, must_move)
-        )
         board = self.board
         if board.removed:
             raise InputError("the pawns need a board with no cell cut out")
+        self.keep_neighbours, self.must_move = bool(keep_neighbours), bool(must_move)
         self.arguments |= {
-            "keep_neighbours": keep_neighbours,
-            "free_corners": free_corners,
-            "must_move": must_move,
+            "keep_neighbours": self.keep_neighbours,
+            "free_corners": bool(free_corners),
+            "must_move": self.must_move,
         }
-        self.keep_neighbours, self.must_move = keep_neighbours, must_move
         self.fixed = [] if free_corners else [Cell(0, 0), Cell(board.rows - 1, 0)]
         self._neighbours: dict[Cell, frozenset[Cell]] = {}
         # The moves that have passed the rule check before.
