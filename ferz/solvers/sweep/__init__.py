@@ -7,8 +7,7 @@ The modules that hold kernels are imported late, so that planning does without n
 """
 
 import random
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from ferz.core.limits import whole_number
 from ferz.core.normal_form import Clauses, NormalForm
 from ferz.core.ragged import Ints, Ragged, ints
 from ferz.solvers.sweep.planning import Plan as Plan, plan as plan
-from ferz.solvers.sweep.resources import Crew, Memory, Resources as Resources
+from ferz.solvers.sweep.resources import Resources as Resources
 
 BATCH = 1024
 
@@ -27,25 +26,9 @@ def count(plan: Plan, resources: Resources) -> int:
 
 def distribution(plan: Plan, resources: Resources) -> dict[int, int]:
     """The number of solutions of each cost that occurs, cheapest first. No objective costs 0."""
-    from ferz.solvers.sweep.steering import steered
+    from ferz.solvers.sweep.steering import steered, tallied
 
-    return steered(_distribution, plan, resources)
-
-
-def _distribution(plan: Plan, resources: Resources) -> dict[int, int]:
-    from ferz.solvers.sweep.records import count_of
-    from ferz.solvers.sweep.steering import watched
-
-    program, counts = plan.program, {}
-    with Crew(resources) as crew:
-        (last,) = deque(watched(plan, resources, Memory(resources), crew, kept=False), maxlen=1)
-    word, shift = divmod(program.tally.place, 64)
-    for shard in last:
-        resources.deadline.check()
-        for record in shard.tolist():
-            cost = program.tally.costs[record[word] % 2**64 >> shift]
-            counts[cost] = count_of(record[program.words :])
-    return dict(sorted(counts.items()))
+    return steered(tallied, plan, resources)
 
 
 def estimate(plan: Plan, resources: Resources) -> float:

@@ -1,5 +1,6 @@
 """Watching a sweep as it grows: to change its order, to foresee a lack of memory, or to thin it."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -60,6 +61,19 @@ def watched(
             limit = None
         resources.progress(shares[done])
         yield layer
+
+
+def tallied(plan: Plan, resources: Resources) -> dict[int, int]:
+    program, counts = plan.program, {}
+    with Crew(resources) as crew:
+        (last,) = deque(watched(plan, resources, Memory(resources), crew, kept=False), maxlen=1)
+    word, shift = divmod(program.tally.place, 64)
+    for shard in last:
+        resources.deadline.check()
+        for record in shard.tolist():
+            cost = program.tally.costs[record[word] % 2**64 >> shift]
+            counts[cost] = count_of(record[program.words :])
+    return dict(sorted(counts.items()))
 
 
 def thinned(plan: Plan, resources: Resources) -> float:
