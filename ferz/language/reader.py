@@ -1,5 +1,6 @@
 """Reading the values of expressions out of solutions."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from ferz.core.ragged import Ints, ints
 from ferz.core.rows import Rows
 from ferz.core.statement import Statement
 from ferz.language.arrays import BoolArray, as_array
+from ferz.language.excerpts import Excerpt, Index
 from ferz.language.expression import Expression
 from ferz.language.model import Model
 from ferz.language.tape import declared_atoms, foreign, freeze
@@ -55,9 +57,15 @@ class Reader:
         self._atoms = declared_atoms(self.declarations)
         self.declared = len(self._atoms)
         self._plans: dict[int, Plan] = {}
+        # By the key of its excerpt, for an expression that is built anew for each solution.
+        self._computed: dict[Hashable, tuple[Ints, tuple[Statement, Rows]]] = {}
+        self._index = self._new_index()
+
+    def _new_index(self) -> Index:
+        return Index(self._tape, 1 + int(self._atoms.max(initial=0)))
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_plans": {}}
+        return self.__dict__ | {"_plans": {}, "_computed": {}, "_index": self._new_index()}
 
     def plan(self, wanted: Any) -> Plan:
         """How to read a variable's name, an expression, or lists of expressions."""
@@ -97,10 +105,17 @@ class Reader:
             and (self._atoms[columns] == atoms).all()
         ):
             return Plan(wanted, array.shape, dtype, columns, None)
-        statement = freeze(self._tape, self.declarations, rows.refs)
-        rows = rows.naming(statement.roots)
+        excerpt = self._index.excerpt(rows)
+        if (computed := self._computed.get(key := excerpt.key())) is None:
+            if len(self._computed) >= REMEMBERED:
+                self._computed.clear()
+            computed = self._computed[key] = self._computation(excerpt, wanted)
+        return Plan(wanted, array.shape, dtype, *computed)
+
+    def _computation(self, excerpt: Excerpt, wanted: Any) -> tuple[Ints, tuple[Statement, Rows]]:
+        statement = freeze(excerpt.tape(self._tape), self.declarations, excerpt.rows.refs)
+        rows = excerpt.rows.naming(statement.roots)
         if rows.magnitudes(statement.lo, statement.hi).max(initial=0) >= MAX_MAGNITUDE:
             raise overflow(repr(wanted))
         atoms = np.concatenate([rows.refs, *(each.rows.refs for each in statement.blocks)]) >> 1
-        columns = np.unique(atoms[(atoms > 0) & (atoms <= statement.declared)]) - 1
-        return Plan(wanted, array.shape, dtype, columns, (statement, rows))
+        return np.unique(atoms[(atoms > 0) & (atoms <= statement.declared)]) - 1, (statement, rows)

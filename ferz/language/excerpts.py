@@ -1,0 +1,112 @@
+"""The nodes of one expression, copied from a tape in a time that does not grow with the tape.
+
+A loop that builds an expression for each solution lengthens the tape each time, so it cannot afford
+to have `freeze` go through all of it.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ferz.core.operations import Block
+from ferz.core.ragged import Ints, ints
+from ferz.core.rows import Rows
+from ferz.language.tape import Page, Tape, foreign
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Part:
+    """Some nodes of one page."""
+
+    page: tuple[int, str, bytes]
+    block: Block
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Excerpt:
+    """Some rows and the nodes that they reach, on atoms below `size`."""
+
+    rows: Rows
+    parts: list[Part]
+    size: int
+
+    def key(self) -> Hashable:
+        """Excerpts with equal keys mean the same. An expression that is built again keeps it."""
+        blocks = (
+            (part.page, part.block.atoms.tobytes(), part.block.starts.tobytes())
+            for part in self.parts
+        )
+        return _key(self.rows), *blocks, *(_key(part.block.rows) for part in self.parts)
+
+    def tape(self, original: Tape) -> Tape:
+        tape = Tape()
+        tape.size, tape.declarations = self.size, original.declarations
+        for part in self.parts:
+            tape.pages.setdefault(part.page, Page(part.block.data)).blocks.append(part.block)
+        return tape
+
+
+def _key(rows: Rows) -> Hashable:
+    return (
+        rows.starts.tobytes(),
+        rows.refs.tobytes(),
+        rows.coefs.tobytes(),
+        rows.constants.tobytes(),
+    )
+
+
+class Index:
+    """Where each node of a tape is. The atoms below `kept` keep their numbers in an excerpt."""
+
+    def __init__(self, tape: Tape, kept: int) -> None:
+        self._tape, self._kept = tape, kept
+        self._parts: dict[int, Part] = {}
+        # How many blocks and singles of each page are indexed. It is set last, so an interrupt or
+        # another thread can only cause some to be indexed twice.
+        self._read: dict[Hashable, tuple[int, int]] = {}
+
+    def _catch_up(self) -> None:
+        for key, page in self._tape.pages.copy().items():
+            blocks, singles = self._read.get(key, (0, 0))
+            new = Page(page.data, page.blocks[blocks:], page.singles[singles:])
+            if new.blocks or new.singles:
+                part = Part(key, new.block(key[1]))
+                self._parts.update(dict.fromkeys(part.block.atoms.tolist(), part))
+                self._read[key] = blocks + len(new.blocks), singles + len(new.singles)
+
+    def _reached(self, refs: Ints) -> tuple[list[Part], set[int]]:
+        """The nodes that some references reach, and all the atoms."""
+        self._catch_up()
+        parts, seen, named = [], set[int](), set((refs >> 1).tolist())
+        while new := named - seen:
+            seen |= new
+            named, wanted = set(), defaultdict(list)
+            for atom in sorted(new):
+                if part := self._parts.get(atom):
+                    wanted[part].append(atom)
+                elif atom >= self._kept:
+                    raise foreign(self._tape.name_of(atom))
+            for part, atoms in wanted.items():
+                block = part.block
+                if len(atoms) < len(block):
+                    block = block.where(np.isin(block.atoms, atoms))
+                parts.append(Part(part.page, block))
+                named.update((block.rows.refs >> 1).tolist())
+        return parts, seen
+
+    def excerpt(self, rows: Rows) -> Excerpt:
+        (parts, atoms), kept = self._reached(rows.refs), self._kept
+        later = 2 * ints(sorted(atom for atom in atoms if atom >= kept))
+
+        def closed_up(refs: Ints) -> Ints:
+            moved = 2 * (kept + later.searchsorted(refs & ~1)) + (refs & 1)
+            return np.minimum(refs, moved)
+
+        def renamed(part: Part) -> Part:
+            old = part.block
+            atoms, rows = closed_up(2 * old.atoms) >> 1, old.rows.naming(closed_up(old.rows.refs))
+            return Part(part.page, Block(old.op, atoms, old.starts, rows, old.data))
+
+        return Excerpt(rows.naming(closed_up(rows.refs)), [*map(renamed, parts)], kept + len(later))
