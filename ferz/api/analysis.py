@@ -1,24 +1,34 @@
 """Questions that take several solutions: is there just one, and which values are possible?"""
 
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain, filterfalse
+from random import Random
 from typing import Any, Unpack
 
 import numpy as np
 
 from ferz.api import calls
+from ferz.api.probes import Probes
 from ferz.api.result import Result
 from ferz.api.scope import Over, as_model
 from ferz.api.series import Series
 from ferz.api.solution import Solution
 from ferz.constraints import any as any_of
 from ferz.core.errors import InputError, TimeLimitError
-from ferz.core.ragged import ints
+from ferz.core.ragged import Ints, ints
 from ferz.language.arrays import as_array
 from ferz.language.functions import concatenate, groups
 from ferz.language.model import Model
 from ferz.language.reader import Reader
 from ferz.search.options import Keywords, ListingKeywords
 from ferz.verification.evidence import Evidence
+
+# Probing starts once searches have found this many solutions, so a model with few is spared it.
+FEW = 3
+# A variable with more values than this is left to the searches.
+MOST_PROBED = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,13 +97,65 @@ def possible_values(model: Model, over: Over = None, **options: Unpack[Keywords]
     columns = np.arange(reader.declared) if over is None else reader.columns(over)
     variables = concatenate(map(as_array, model.variables.values()), axis=None)[columns]
     found: list[Solution] = []
+    seen: list[set[int]] = [set() for _ in columns]
+
+    def note(solution: Solution) -> None:
+        found.append(solution)
+        for values, value in zip(seen, ints(solution.values[columns]).tolist(), strict=True):
+            values.add(value)
+
     asked = model
-    while (result := series.ask(asked)).solution is not None:
-        found.append(result.solution)
-        seen = np.array([each.values[columns] for each in found], np.int64)
-        at, values = np.unique(
-            np.column_stack([np.indices(seen.shape)[1].ravel(), seen.ravel()]), axis=0
-        ).T
-        asked = model.copy()
-        asked.add(~any_of(groups(variables[at] == values, by=at)).all(), label="some value is new")
+    with closing(Probes(model, series)) as probes:
+        guesses = _guesses(probes, columns, seen, Random(int(series.options.seed)))
+        while (result := series.ask(asked)).solution is not None:
+            note(result.solution)
+            while len(found) >= FEW and (guessed := next(guesses, None)) is not None:
+                note(guessed)
+            at = np.arange(len(columns)).repeat([len(values) for values in seen])
+            old = variables[at] == ints([value for values in seen for value in sorted(values)])
+            asked = model.copy()
+            asked.add(~any_of(groups(old, by=at)).all(), label="some value is new")
     return PossibleValues(found, result, frozenset(columns.tolist()), reader)
+
+
+def _guesses(
+    probes: Probes, columns: Ints, seen: list[set[int]], random: Random
+) -> Iterator[Solution | None]:
+    """Solutions with values not yet `seen`, and None whenever a search should have a turn.
+
+    A probe asks for new values of several variables: more after a success, fewer after a failure.
+    """
+    bounds = (each[columns + 1].tolist() for each in (probes.statement.lo, probes.statement.hi))
+    untried: dict[int, Iterator[int]] = {}
+    for at, (lo, hi) in enumerate(zip(*bounds, strict=True)):
+        if hi - lo < MOST_PROBED:
+            # From a random value, so that the variables seldom clash.
+            start = random.randint(lo, hi)
+            values = chain(range(start, hi + 1), range(lo, start))
+            untried[at] = filterfalse(seen[at].__contains__, values)
+    # The next value to try for each variable that has one.
+    ahead: dict[int, int] = {}
+
+    def move_on(variables: Iterable[int]) -> None:
+        for at in variables:
+            if (value := next(untried[at], None)) is None:
+                ahead.pop(at, None)
+            else:
+                ahead[at] = value
+
+    move_on(untried)
+    width = 1
+    while ahead:
+        chosen = random.sample(list(ahead), min(width, len(ahead)))
+        reply = probes.probe((int(columns[at]), ahead[at]) for at in chosen)
+        if isinstance(reply, Solution):
+            width = 2 * len(chosen)
+            yield reply
+        elif len(chosen) > 1:
+            width = len(chosen) // 2
+            continue
+        elif reply is None:
+            yield None
+        move_on(chosen)
+        if reply is not False:
+            move_on([at for at, value in ahead.items() if value in seen[at]])

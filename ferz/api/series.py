@@ -1,5 +1,6 @@
 """Several searches for one question."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ class Series:
     """Searches that share some options and one time limit, which raises when it runs out."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
-        checked = Options.of(options)
+        self.options = checked = Options.of(options)
         if checked.save is not None:
             raise InputError("this question takes several searches, so it has no one file to save")
         self._options, self.deadline = options, NEVER.within(checked.time_limit)
@@ -27,3 +28,19 @@ class Series:
         if result.timed_out:
             raise TimeLimitError("the time limit ran out")
         return result
+
+    def decide(
+        self, model: Model, patience: float, proving: float = math.inf, **own: Any
+    ) -> Result:
+        """Like `ask`, for a model that is soon solved or else likely to be refuted by weights.
+
+        After `patience` seconds `prove`, which gives weights more time, gets `proving` seconds.
+        It has no place if the options name an engine or forgo confirmation.
+        """
+        if self.options.confirm and not self.options.engine:
+            for call, seconds, more in (calls.feasible, patience, own), (calls.prove, proving, {}):
+                limit = max(0, min(seconds, self.deadline.remaining))
+                result = call(model, **{**self._options, **more, "time_limit": limit})
+                if not result.timed_out:
+                    return result
+        return self.ask(model, **own)
