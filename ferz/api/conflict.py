@@ -7,20 +7,24 @@ from typing import Unpack
 import numpy as np
 
 from ferz.api.result import Result, Status
+from ferz.api.rotation import shown_needed
 from ferz.api.scope import as_model
 from ferz.api.series import Series
 from ferz.boards.cells import Cell
 from ferz.boards.picture import Picture
-from ferz.core.errors import InputError
+from ferz.core.errors import InputError, VerificationError
 from ferz.core.linear_relaxation import Weights
 from ferz.core.places import origins_of
-from ferz.core.ragged import ints
+from ferz.core.ragged import Ints, Mask
 from ferz.core.statement import Statement
 from ferz.language.model import Model
 from ferz.models import Puzzle
 from ferz.render.terminal import draw_part
 from ferz.search.options import Keywords
 from ferz.verification.evidence import Evidence
+
+# Where weights refute the whole model, the seconds for `Series.decide` on each part of it.
+PATIENCE, PROVING = 0.1, 5.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,38 +56,55 @@ class Conflict:
 
 
 def explain(model: Model, **options: Unpack[Keywords]) -> Conflict:
-    """A minimal set of constraints that conflict, by Junker's QuickXplain: `print(explain(m))`."""
+    """A minimal set of constraints that conflict: `print(explain(m))`."""
     series, statement = Series(options), as_model(model).statement()
     whole = series.ask(model)
     if whole.status is not Status.INFEASIBLE:
         raise InputError("the model has a solution, so there is no conflict to explain")
 
-    def only(positions: list[int]) -> Model:
-        return Model.of(_restricted(statement, sorted(positions)))
+    def decide(kept: Mask, **own: bool) -> Result:
+        part = Model.of(_restricted(statement, kept.nonzero()[0]))
+        if weighted is None:
+            return series.ask(part, **own)
+        return series.decide(part, PATIENCE, PROVING, **own)
 
-    def conflicts(positions: list[int]) -> bool:
-        return series.ask(only(positions), confirm=False).status is Status.INFEASIBLE
-
-    def needed(kept: list[int], changed: bool, candidates: list[int]) -> list[int]:
-        if changed and conflicts(kept):
-            return []
-        if len(candidates) == 1:
-            return candidates
-        early, late = candidates[: len(candidates) // 2], candidates[len(candidates) // 2 :]
-        of_late = needed(kept + early, True, late)
-        return needed(kept + of_late, bool(of_late), early) + of_late
-
-    candidates = list(range(len(statement.roots)))
-    if whole.certificate and isinstance(weights := whole.certificate.grounds, Weights):
-        weighted = np.setdiff1d(origins_of(statement, weights.names).constraints, -1).tolist()
-        candidates = weighted if conflicts(weighted) else candidates
-    positions = needed([], False, candidates)
+    # The kept constraints conflict. Runs of them are dropped from the end: a longer one after each
+    # that leaves a conflict, and a shorter one after each that does not.
+    kept, needed = np.ones(len(statement.roots), bool), np.zeros(len(statement.roots), bool)
+    weighted, run = _weighted(statement, whole), len(kept) // 2
+    if weighted is not None and (
+        weighted.all() or decide(weighted, confirm=False).solution is None
+    ):
+        kept, run = weighted, 1
+    while (doubtful := (kept & ~needed).nonzero()[0]).size:
+        run = max(1, min(run, len(doubtful) // 2))
+        rest = kept.copy()
+        rest[doubtful[-run:]] = False
+        if (solution := decide(rest, confirm=False).solution) is None:
+            kept, run = rest, 2 * run
+            continue
+        needed = shown_needed(statement, kept, needed, solution.values, series.deadline)
+        if run == 1 and not needed[doubtful[-1]]:
+            raise VerificationError("constraints that were found to conflict have a solution")
+        run //= 2
+    if (result := decide(kept)).status is not Status.INFEASIBLE:
+        raise VerificationError("constraints that were found to conflict have a solution")
+    positions = kept.nonzero()[0].tolist()
     labels, texts = [*map(statement.label_of, positions)], [*map(statement.describe, positions)]
     picture, cells = None, _cells(model, statement, positions) if isinstance(model, Puzzle) else {}
     if cells and isinstance(model, Puzzle):
         shades = dict.fromkeys(model.board.cells, 0) | dict.fromkeys(cells.values(), 1)
         picture = Picture(model.board, dict.fromkeys(cells.values(), "X"), shades=shades)
-    return Conflict(positions, labels, texts, cells, picture, series.ask(only(positions)))
+    return Conflict(positions, labels, texts, cells, picture, result)
+
+
+def _weighted(statement: Statement, refuted: Result) -> Mask | None:
+    """The constraints that have a weight, if weights refuted the statement."""
+    if not refuted.certificate or not isinstance(weights := refuted.certificate.grounds, Weights):
+        return None
+    return np.isin(
+        np.arange(len(statement.roots)), origins_of(statement, weights.names).constraints
+    )
 
 
 def _cells(model: Puzzle, statement: Statement, positions: list[int]) -> dict[int, Cell]:
@@ -97,9 +118,9 @@ def _cells(model: Puzzle, statement: Statement, positions: list[int]) -> dict[in
     return cells
 
 
-def _restricted(statement: Statement, positions: list[int]) -> Statement:
+def _restricted(statement: Statement, chosen: Ints) -> Statement:
     """With only some constraints, given in order, which keep their notes and places."""
-    chosen, notes = ints(positions), []
+    notes = []
     for note in statement.notes:
         first, last = np.searchsorted(chosen, [note.first, note.last]).tolist()
         places = note.places
