@@ -1,26 +1,33 @@
 """Which cells a tiling can leave free, with a tiling for each and colourings against the rest."""
 
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from ferz.api import calls
 from ferz.api.certificate import Certificate
 from ferz.api.explanation import cell_weights
+from ferz.api.probes import Probes
 from ferz.api.result import Result
 from ferz.api.series import Series
 from ferz.api.solution import Solution
 from ferz.boards.cells import Cell
-from ferz.core.errors import InputError
+from ferz.core.errors import InputError, VerificationError
 from ferz.core.linear_relaxation import Weights
-from ferz.core.ragged import Mask
+from ferz.core.ragged import Mask, fold
+from ferz.language.reader import Reader
 from ferz.models.colourings import Argument, free_cell_argument
 from ferz.models.tilings import COVERED, Tiling
 from ferz.search.options import Keywords
 
-# The seconds after which a search for a tiling is taken to be a refutation.
-QUICK = 1.0
+# The seconds after which a search for a tiling is taken to be a refutation. Once there is one, it
+# is `QUICKER` more than twice what the last took, if that is less.
+QUICK, QUICKER = 1.0, 0.02
+# Tiles are laid anew up to this many cells further from a free cell than a piece reaches.
+MARGIN = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,14 +50,15 @@ def where_free(puzzle: Tiling, **options: Unpack[Keywords]) -> FreeCells:
         raise InputError("free cells need a tiling that leaves some, such as with --free 1")
     series, board = Series(options), puzzle.board
     tilings: dict[Cell, Solution] = {}
-    call = calls.feasible if options.get("confirm") is False else _decided
-    left, asked = np.ones(len(board), bool), puzzle
-    while (result := series.ask(asked, call)).solution is not None:
-        tilings = dict.fromkeys(result.solution.answer.free, result.solution) | tilings
-        left &= ~result.solution[puzzle.uncovered]
-        # As one clause, this is a fact that weights can use.
-        asked = puzzle.copy()
-        asked.add(puzzle.uncovered[left].any(), label="another cell is free")
+    left, asked, patience = np.ones(len(board), bool), puzzle, QUICK
+    with closing(Probes(puzzle, series)) as probes:
+        while (result := series.decide(asked, patience)).solution is not None:
+            for tiling in _spread(puzzle, probes, result.solution, left):
+                tilings = dict.fromkeys(tiling.answer.free, tiling) | tilings
+            # As one clause, this is a fact that weights can use.
+            asked = puzzle.copy()
+            asked.add(puzzle.uncovered[left].any(), label="another cell is free")
+            patience = min(QUICK, QUICKER + 2 * result.stats["seconds"])
     tilings = dict(sorted(tilings.items()))
     colourings, searched = [], []
     # With no tiling at all, one argument does for every cell.
@@ -74,12 +82,50 @@ def where_free(puzzle: Tiling, **options: Unpack[Keywords]) -> FreeCells:
     return FreeCells(tilings, colourings, [cell for cell in searched if cell not in done], result)
 
 
-def _decided(model: Tiling, time_limit: float, **options: Any) -> Result:
-    """A tiling is soon found, and where there is none, `prove` gives weights more time."""
-    result = calls.feasible(model, time_limit=min(QUICK, time_limit), **options)
-    if result.timed_out and time_limit > QUICK:
-        return calls.prove(model, time_limit=time_limit - QUICK, **options)
-    return result
+def _spread(puzzle: Tiling, probes: Probes, first: Solution, left: Mask) -> Iterator[Solution]:
+    """A tiling, and others got by moving the board or by laying the tiles round a free cell anew.
+
+    Each frees some cell that is `left`, and takes its free cells out of that.
+    """
+    reader, board = Reader(puzzle), puzzle.board
+    placed, uncovered = reader.columns(puzzle.placed), reader.columns(puzzle.uncovered)
+    moves = [
+        (reader.plan(move.variables).columns, reader.plan(move.images).columns)
+        for motion in board.motions(False)
+        if (cells := board.transformed(motion)) is not None and (move := puzzle.moved(cells))
+    ]
+
+    def with_images(tiling: Solution) -> list[Solution]:
+        orbit = [tiling]
+        left[tiling[puzzle.uncovered]] = False
+        for each in orbit:
+            for variables, images in moves:
+                image = each.values.copy()
+                image[variables] = each.values[images]
+                if left[freed := image[uncovered] == 1].any():
+                    # A constraint that was added to the puzzle need not be symmetric.
+                    with suppress(VerificationError):
+                        orbit.append(probes.checked(image))
+                        left[freed] = False
+        return orbit
+
+    yield from with_images(first)
+    tiles, waiting = puzzle.placements, [first]
+    reach = MARGIN + max(np.max(piece.shape) for piece in puzzle.pieces)
+    while waiting and left.any():
+        tiling = waiting[-1]
+        window = np.zeros(board.numbers.shape, bool)
+        for row, column in board.places[tiling[puzzle.uncovered]].tolist():
+            rows = slice(max(0, row - reach), row + reach + 1)
+            window[rows, max(0, column - reach) : column + reach + 1] = True
+        near = fold(np.logical_or, window[tuple(board.places.T)][tiles.items], tiles.starts)
+        probes.require_any(uncovered[left])
+        found = probes.probe((at, 1) for at in placed[tiling[puzzle.placed] & ~near].tolist())
+        if isinstance(found, Solution) and left[found[puzzle.uncovered]].any():
+            waiting.append(found)
+            yield from with_images(found)
+        else:
+            waiting.pop()
 
 
 def _certificate(series: Series, puzzle: Tiling) -> Certificate | None:
