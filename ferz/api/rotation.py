@@ -23,10 +23,10 @@ def shown_needed(
     """The `known` constraints, and each that is the only `kept` one broken by this assignment or by
     one that it leads to. Each assignment is evaluated in full, as the solution checker does it."""
     needed, positions = known.copy(), kept.nonzero()[0]
-    roots, waiting = statement.roots[kept], deque[tuple[Ints, int]]()
+    waiting = deque[tuple[Ints, int]]()
 
     def judge(assignments: Ints) -> None:
-        broken = statement.evaluate(assignments)[0][roots >> 1] == (roots & 1)[:, None]
+        broken = statement.judge(assignments)[0][kept]
         for alone in (broken.sum(axis=0) == 1).nonzero()[0]:
             if not needed[at := positions[broken[:, alone].argmax()]]:
                 needed[at] = True

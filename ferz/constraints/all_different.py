@@ -1,6 +1,6 @@
 """No two rows are equal. The data holds the excepted value, if there is one."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -81,12 +81,20 @@ def _facts(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
         return
     block, literals, values = relaxation.by_value(relaxation.required(block))
     nodes = owners_of(block.starts).repeat(literals.sizes)
-    keys, key = np.unique(np.column_stack([nodes, values]), axis=0, return_inverse=True)
-    takers = Rows.of_sums(Ragged.grouped(literals.items, key.ravel(), len(keys))).shifted(-1)
+    distinct, ranks = np.unique(values, return_inverse=True)
+    _, firsts, key = np.unique(nodes * len(distinct) + ranks, True, True)
+    keys = np.column_stack([nodes[firsts], values[firsts]])
+    takers = Rows.of_sums(Ragged.grouped(literals.items, key, len(keys))).shifted(-1)
     kept = ~np.isin(keys[:, 1], block.data)
     tight = (np.bincount(keys[:, 0], minlength=len(block)) == block.sizes) & (block.data.size == 0)
     nodes, values = keys[kept].T
     yield NamedRows("distinct", block.atoms[nodes], values, takers.where(kept), tight[nodes])
+
+
+def _ties(relaxation: Relaxation, block: Block) -> Iterable[NamedRows]:
+    """The facts say all, of the nodes that have any."""
+    relaxation.only(block, relaxation.by_value(relaxation.required(block))[0])
+    return ()
 
 
 def _keys(block: Block, nodes: list[list[RowKey]]) -> Iterator[Hashable]:
@@ -118,6 +126,7 @@ Operation(
     require=_require,
     define=_define,
     facts=_facts,
+    ties=_ties,
     facts_by_value=True,
     keys=_keys,
     random_case=_random_case,

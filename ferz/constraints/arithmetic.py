@@ -4,7 +4,7 @@ Every helper is a function of the operands.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, overload
@@ -14,6 +14,7 @@ import numpy as np
 from ferz.constraints.cases import Case, Draw, as_arrays_too
 from ferz.constraints.comparisons import unordered_keys
 from ferz.core.limits import MAX_MAGNITUDE
+from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.normal_form import Compound
 from ferz.core.notation import Notation
 from ferz.core.operations import Block, Op, Operation
@@ -153,6 +154,28 @@ def _define_choice(form: FormBuilder, block: Block) -> Ints:
     return results
 
 
+def _product_ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
+    """How far two factors are from a bound each has a product of known sign."""
+    sizes = block.rows.magnitudes(relaxation.lo, relaxation.hi)
+    block = relaxation.only(block, block.where(sizes[::2] * sizes[1::2] < MAX_MAGNITUDE))
+    left, right, products = block.operand(0), block.operand(1), Rows.of_refs(2 * block.atoms)
+    ends, other_ends = (each.bounds(relaxation.lo, relaxation.hi) for each in (left, right))
+    # That settles the product only while some factor is at a bound.
+    relaxation.only(block, block.where(np.minimum(*np.ptp([ends, other_ends], axis=1)) <= 1))
+    for part in range(4):
+        end, other_end = ends[part // 2], other_ends[part % 2]
+        rows = (products - left.scaled(other_end) - right.scaled(end)).shifted(end * other_end)
+        yield NamedRows("envelope", block.atoms, part, rows if part in (1, 2) else -rows, False)
+
+
+def _choice_ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
+    for negated in (0, 1):
+        guards = block.operand(0).refs ^ negated
+        gaps = block.operand(1 + negated) - Rows.of_refs(2 * block.atoms)
+        yield relaxation.case(block.atoms, 2 * negated, guards, gaps)
+        yield relaxation.case(block.atoms, 2 * negated + 1, guards, -gaps)
+
+
 def _infix(sign: str, notation: Notation, node: Block, depth: int) -> str:
     def factor(at: int) -> str:
         rows, text = node.operand(at), notation.row(node.rows, at, depth)
@@ -193,6 +216,7 @@ Operation(
     evaluate=lambda block, values: values[::2] * values[1::2],
     bounds=lambda block, lo, hi: _product_bounds(lo[::2], hi[::2], lo[1::2], hi[1::2]),
     define=lambda form, block: product_of(form, block.operand(0), block.operand(1)),
+    ties=_product_ties,
     keys=unordered_keys,
     show=partial(_infix, "*"),
     random_case=partial(_binary_case, operator.mul),
@@ -205,5 +229,6 @@ Operation(
     evaluate=lambda block, values: np.where(values[::3], values[1::3], values[2::3]),
     bounds=choice_bounds,
     define=_define_choice,
+    ties=_choice_ties,
     random_case=_choice_case,
 ).register()

@@ -4,12 +4,14 @@ import operator
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
+import numpy as np
+
 from ferz.constraints.cases import Case, Draw, as_arrays_too
 from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.notation import Notation
 from ferz.core.operations import Block, Op, Operation, RowKey
-from ferz.core.ragged import Ints
-from ferz.core.rows import Rows
+from ferz.core.ragged import Ints, Ragged, fold
+from ferz.core.rows import FALSE, Rows
 from ferz.core.validate import has_rows
 from ferz.language.arrays import Groups, as_booleans
 from ferz.language.expression import Axis, Condition, Conditions, Expression
@@ -57,6 +59,38 @@ def _facts(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
         yield NamedRows("is", block.atoms, 0, Rows.of_sums(literals.keep(values == 0)) - own, True)
 
 
+def _ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
+    true, false = relaxation.forced[2 * block.atoms], relaxation.forced[2 * block.atoms + 1]
+    stated = (true & (block.op != Op.NE)) | (false & (block.op != Op.EQ) & (not relaxation.partial))
+    if stated.all():
+        return
+    block = block.where(~stated)
+    if block.op == Op.LE:
+        yield relaxation.case(block.atoms, 0, 2 * block.atoms, block.rows)
+        yield relaxation.case(block.atoms, 1, 2 * block.atoms + 1, (-block.rows).shifted(1))
+        return
+    if not len(block := _not_by_value(relaxation, block)):
+        return
+    atoms, rows = block.atoms, block.rows
+    below, above = relaxation.booleans(2 * len(block)).reshape(2, -1)
+    sides = np.column_stack([below, above, 2 * atoms + (block.op == Op.NE)])
+    yield NamedRows("one", atoms, 0, Rows.of_sums(Ragged.of_matrix(sides)).shifted(-1), True)
+    yield relaxation.case(atoms, 0, above ^ 1, rows + Rows.of_refs(below))
+    yield relaxation.case(atoms, 1, below ^ 1, Rows.of_refs(above) - rows)
+
+
+def _not_by_value(relaxation: Relaxation, block: Block) -> Block:
+    """Let the column for x taking v stand for `x == v`, and return the other nodes."""
+    single = block.where(block.rows.sizes == 1)
+    variables, lo, hi = single.rows.refs >> 1, relaxation.lo, relaxation.hi
+    worth = np.bincount(variables)[variables] * relaxation.recipe.values_each_test
+    relaxation.give_columns(single.where((hi - lo)[variables] < worth))
+    single, literals, values = relaxation.by_value(single)
+    takes = fold(np.add, literals.items * (values == 0), literals.starts)
+    relaxation.images[single.atoms] = np.where(takes, takes, FALSE) ^ (block.op == Op.NE)
+    return block.where(relaxation.images[block.atoms] == 2 * block.atoms)
+
+
 def negated_key(row: RowKey, shift: int = 0) -> RowKey:
     """The key of `shift - row`."""
     return tuple((atom, -coef) for atom, coef in row[0]), shift - row[1]
@@ -94,6 +128,7 @@ def _register(op: Op, *spellings: Callable[[Any, Any], Any], counting: Any = Non
         define=lambda form, block: form.known_literals(op, block.rows),
         imply=_imply,
         facts=_facts,
+        ties=_ties,
         keys=None if op is Op.LE else _unsigned_keys,
         show=_show,
         random_case=random_case,

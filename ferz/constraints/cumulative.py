@@ -12,7 +12,7 @@ from ferz.core.evaluate import by_column
 from ferz.core.limits import MAX_VARIABLES, check_size
 from ferz.core.normal_form import Compound
 from ferz.core.operations import Block, Op, Operation
-from ferz.core.ragged import Ints, Ragged
+from ferz.core.ragged import Ints, Ragged, ranges, totals
 from ferz.core.rows import Rows, in_range
 from ferz.language.arrays import broadcast
 from ferz.language.expression import Condition, Operand
@@ -73,27 +73,61 @@ class Schedule(Compound):
         return bool((most <= low).all() and (2 * least > high).all())
 
     def decompose(self, form: FormBuilder) -> None:
-        form.clauses(_clauses(form, self, converse=False))
+        (least, most), (first, last) = form.bounds(self.amounts), form.bounds(self.starts)
+        horizon = int(last.max()) - int(first.min()) + 1
+        few = horizon <= form.recipe.times_each * len(first) and (least == most).all()
+        if few and not self.is_exclusive(form.lo, form.hi):
+            form.hold(
+                Op.LE, _loads(form, self.starts, *np.split(least[:-1], 2)).shifted(-least[-1])
+            )
+        else:
+            form.clauses(_clauses(form, self, converse=False))
+
+    @property
+    def amounts(self) -> Rows:
+        return Rows.stacked([self.durations, self.demands, self.capacity])
+
+
+def _loads(form: FormBuilder, starts: Rows, durations: Ints, demands: Ints) -> Rows:
+    """The load at each time at which a task may start, which is where it peaks."""
+    first, last = form.bounds(starts)
+    sizes = (np.minimum(last + durations, last.max() + 1) - first) * (durations > 0) * (demands > 0)
+    check_size(sizes.sum(), MAX_VARIABLES, "times of tasks")
+    task, times = np.arange(len(first)).repeat(sizes), ranges(first, sizes).items
+    variables, own = starts.refs[task] >> 1, times - starts.constants[task]
+    begun, over = (form.indicators(Op.LE, variables, each) for each in (own, own - durations[task]))
+    at = Ragged.grouped(
+        np.arange(len(task)), times - first.min(), int(last.max() - first.min()) + 1
+    )
+    running = form.both(begun, over ^ 1)
+    return Rows(at.starts, running[at.items], demands[task[at.items]], np.zeros(len(at), np.int64))
 
 
 def _schedules(form: FormBuilder, block: Block) -> Iterator[tuple[Schedule, Ints]]:
     """Each node's schedule with negative amounts as zero, and literals for there being none."""
-    for first, last in zip(block.starts[:-1], block.starts[1:], strict=True):
-        tasks = np.arange((last - first) // 3)
-        starts = form.views(block.rows.take(first + tasks))
-        amounts = form.views(block.rows.take(np.arange(first + len(tasks), last)))
+    nodes = np.arange(len(block))
+    for chosen in nodes[None] if form.recipe.in_bulk else nodes[:, None]:
+        firsts, counts = block.starts[chosen], block.sizes[chosen] // 3
+        tasks, rest = ranges(firsts, counts), ranges(firsts + counts, 2 * counts + 1)
+        starts, amounts = (form.views(block.rows.take(each.items)) for each in (tasks, rest))
         sound = form.comparison(Op.LE, -amounts)
         lo, hi = form.bounds(amounts)
-        in_range(hi.sum(dtype=float, keepdims=True), "the total demand and duration")
+        in_range(totals(hi.astype(float), rest.starts), "the total demand and duration")
         if (lo < 0).any():
             clipped = Rows.of_refs(2 * form.integers(lo.clip(min=0), hi.clip(min=0)))
             form.imply_comparison(sound, Op.EQ, clipped - amounts)
             form.imply_comparison(sound ^ 1, Op.EQ, clipped)
             amounts = clipped
-        durations, demands = amounts.take(tasks), amounts.take(len(tasks) + tasks)
-        capacity, ends = amounts.take(np.array([2 * len(tasks)])), form.views(starts + durations)
-        present = form.comparison(Op.LE, durations) ^ 1
-        yield Schedule(starts, durations, ends, demands, capacity, present), sound
+        durations = amounts.take(ranges(rest.starts[:-1], counts).items)
+        ends, present = form.views(starts + durations), form.comparison(Op.LE, durations) ^ 1
+        for own, others in zip(*map(_positions, (tasks, rest)), strict=True):
+            start, duration, end = (each.take(own) for each in (starts, durations, ends))
+            demands, capacity = amounts.take(others[len(own) : -1]), amounts.take(others[-1:])
+            yield Schedule(start, duration, end, demands, capacity, present[own]), sound[others]
+
+
+def _positions(lists: Ragged) -> list[Ints]:
+    return np.split(np.arange(len(lists.items)), lists.starts[1:-1])
 
 
 def _require(form: FormBuilder, block: Block) -> None:

@@ -135,6 +135,15 @@ def _facts(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
             yield NamedRows("degree", atom, np.arange(len(degrees)), degrees, True)
 
 
+def _ties(relaxation: Relaxation, block: Block) -> Iterable[NamedRows]:
+    """Subtours are too many to list, so a derivation names those that it needs."""
+    block = relaxation.only(block, relaxation.required(block))
+    for at, atom in enumerate(block.atoms.tolist()):
+        relaxation.cycles[atom] = _graph(block), literals_of(block)[at]
+    relaxation.exact &= _graph(block).nodes > 0
+    return ()
+
+
 def _keys(block: Block, nodes: list[list[RowKey]]) -> Iterator[Hashable]:
     """If no literal repeats, a graph is known by the edges at each node, whatever its name."""
     graph = _graph(block)
@@ -180,6 +189,7 @@ for _name in (UNDIRECTED, DIRECTED):
         require=_require,
         define=_define,
         facts=_facts,
+        ties=_ties,
         keys=_keys,
         random_case=partial(_random_case, _name == DIRECTED),
     ).register()

@@ -3,6 +3,7 @@
 An `element` node chooses among its other rows, and a `lookup` from the column that is its data.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, overload
 
@@ -10,9 +11,10 @@ import numpy as np
 
 from ferz.constraints.arithmetic import choice_bounds
 from ferz.constraints.cases import Case, Draw
+from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.normal_form import Table
 from ferz.core.operations import Block, Op, Operation
-from ferz.core.ragged import Ints, Mask, by_size
+from ferz.core.ragged import Ints, Mask, by_size, owners_of
 from ferz.core.rows import Rows
 from ferz.language.arrays import as_array
 from ferz.language.expression import Condition, Conditions, Expression, Operand
@@ -74,6 +76,27 @@ def _define_lookup(form: FormBuilder, block: Block) -> tuple[Ints, Ints]:
     return results, inside
 
 
+def _ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
+    """Where the index is a variable, by the columns for its values."""
+    indices = Block(block.op, block.atoms, np.arange(len(block) + 1), block.operand(0), block.data)
+    relaxation.give_columns(indices)
+    indices, literals, values = relaxation.by_value(indices)
+    block = relaxation.only(block, block.where(np.isin(block.atoms, indices.atoms)))
+    nodes, atoms = owners_of(literals.starts), block.atoms
+    lengths = len(block.data) if block.op == Op.LOOKUP else block.sizes[nodes] - 1
+    inside = (values >= 0) & (values < lengths)
+    if not inside.all():
+        yield NamedRows("one", atoms, 0, Rows.of_sums(literals.keep(inside)).shifted(-1), True)
+    literals, values, nodes = literals.keep(inside), values[inside], nodes[inside]
+    if block.op == Op.LOOKUP:
+        entries = Rows(literals.starts, literals.items, block.data[values, 0], 0 * atoms)
+        yield NamedRows("entry", atoms, 0, entries - Rows.of_refs(2 * atoms), True)
+        return
+    gaps = block.rows.take(block.starts[nodes] + 1 + values) - Rows.of_refs(2 * atoms[nodes])
+    yield relaxation.case(atoms[nodes], 2 * values, literals.items, gaps)
+    yield relaxation.case(atoms[nodes], 2 * values + 1, literals.items, -gaps)
+
+
 def _random_case(constant: bool, draw: Draw) -> Case:
     shape = draw.random.choice([(1,), (3,), (2, 2)])
     places = list(np.ndindex(shape))
@@ -92,6 +115,7 @@ Operation(
     undefined=lambda block, values: _indices(block, values)[1],
     bounds=choice_bounds,
     define=_define_element,
+    ties=_ties,
     random_case=partial(_random_case, False),
 ).register()
 Operation(
@@ -106,5 +130,6 @@ Operation(
         np.full(len(block), block.data.max()),
     ),
     define=_define_lookup,
+    ties=_ties,
     random_case=partial(_random_case, True),
 ).register()

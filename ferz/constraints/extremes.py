@@ -1,14 +1,15 @@
 """The least and the greatest of one row or more, and the absolute value of one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from ferz.constraints.cases import Case, Draw
 from ferz.constraints.comparisons import unordered_keys
+from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.operations import Block, Op, Operation
-from ferz.core.ragged import Ints, Ragged, fold, interleave, owners_of
+from ferz.core.ragged import Ints, Ragged, fold, interleave, owners_of, places_of
 from ferz.core.rows import Rows
 from ferz.core.validate import has_rows
 from ferz.language.arrays import Groups
@@ -33,15 +34,30 @@ def _extreme(op: Op, values: tuple[Any, ...], axis: Axis) -> Expression:
     return extreme
 
 
-def _define(form: FormBuilder, block: Block) -> Ints:
-    """The result is past no operand, and reaches one."""
-    results, values, starts = form.results(block), block.rows, block.starts
+def _beyond(block: Block, results: Ints) -> tuple[Rows, Ints]:
+    """How far each operand is past its node's result, and the starts of each node's rows."""
+    values, starts = block.rows, block.starts
     if block.op == Op.ABS:
-        values = form.views(values)
         values = Rows.stacked([values, -values]).take(interleave(starts, starts))
         starts = 2 * starts
     beyond = values - Rows.of_refs(results[owners_of(starts)])
-    beyond = -beyond if block.op == Op.MIN else beyond
+    return -beyond if block.op == Op.MIN else beyond, starts
+
+
+def _ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
+    beyond, starts = _beyond(block, 2 * block.atoms)
+    atoms, parts = block.atoms[owners_of(starts)], places_of(starts)
+    reached = Ragged(relaxation.booleans(len(beyond)), starts)
+    yield NamedRows("past", atoms, parts, beyond, False)
+    yield NamedRows("one", block.atoms, 0, Rows.of_sums(reached).shifted(-1), True)
+    yield relaxation.case(atoms, parts, reached.items, -beyond)._replace(rule="reaches")
+
+
+def _define(form: FormBuilder, block: Block) -> Ints:
+    """The result is past no operand, and reaches one."""
+    results = form.results(block)
+    block = block.over(form.views(block.rows)) if block.op == Op.ABS else block
+    beyond, starts = _beyond(block, results)
     form.hold(Op.LE, beyond)
     form.clauses(Ragged(form.comparison(Op.LE, -beyond, converse=False), starts))
     return results
@@ -58,6 +74,7 @@ def _register(op: Op, how: np.ufunc, build: Callable[..., Expression], plain: An
         evaluate=lambda block, values: fold(how, values, block.starts),
         bounds=lambda block, lo, hi: (fold(how, lo, block.starts), fold(how, hi, block.starts)),
         define=_define,
+        ties=_ties,
         keys=unordered_keys,
         random_case=random_case,
     ).register()
@@ -71,5 +88,6 @@ Operation(
     evaluate=lambda block, values: np.abs(values),
     bounds=lambda block, lo, hi: (np.maximum(np.maximum(lo, -hi), 0), np.maximum(-lo, hi)),
     define=_define,
+    ties=_ties,
     random_case=lambda draw: (*[lambda terms: abs(sum(terms))] * 2, draw.integers(1, 3)),
 ).register()

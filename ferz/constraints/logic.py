@@ -11,7 +11,8 @@ from ferz.constraints.cases import Case, Draw, as_arrays_too
 from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.notation import Notation, listed
 from ferz.core.operations import Block, Op, Operation, RowKey
-from ferz.core.ragged import Ints, Mask, Ragged
+from ferz.core.ragged import Ints, Mask, Ragged, owners_of, places_of
+from ferz.core.rows import Rows
 from ferz.core.validate import are_literal_sums, has_rows
 from ferz.language.arrays import Groups, as_array
 from ferz.language.expression import Axis, Condition, Conditions
@@ -58,6 +59,29 @@ def _facts(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
         yield NamedRows("clause", atoms[false], 1, rows.shifted(1 - rows.sizes).where(false), False)
 
 
+def _ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
+    """Each gate's clauses. One that is forced has its fact, or its inputs are forced in turn."""
+    if block.op == Op.XOR:
+        columns = np.column_stack([block.rows.refs.reshape(-1, 2), 2 * block.atoms])
+        for part, signs in enumerate([(0, 0, 1), (0, 1, 0), (1, 0, 0), (1, 1, 1)]):
+            yield _clauses(block.atoms, part, Ragged.of_matrix(columns ^ signs))
+        return
+    block = block.where(
+        ~(relaxation.forced[2 * block.atoms] | relaxation.forced[2 * block.atoms + 1])
+    )
+    if len(block):
+        # An AND is the negation of an OR of negations.
+        gates, owners = 2 * block.atoms + (block.op == Op.AND), owners_of(block.rows.starts)
+        inputs = block.rows.terms.holding(block.rows.refs ^ (block.op == Op.AND))
+        yield _clauses(block.atoms, 0, inputs.prefixed(gates ^ 1))
+        pairs = Ragged.of_matrix(np.column_stack([gates[owners], inputs.items ^ 1]))
+        yield _clauses(block.atoms[owners], 1 + places_of(inputs.starts), pairs)
+
+
+def _clauses(atoms: Ints, parts: Ints | int, literals: Ragged) -> NamedRows:
+    return NamedRows("gate", atoms, parts, (-Rows.of_sums(literals)).shifted(1), False)
+
+
 def _keys(block: Block, nodes: list[list[RowKey]]) -> Iterator[Hashable]:
     """The sum of the inputs does not tell how many there are."""
     return zip(map(tuple, nodes), block.rows.sizes.tolist(), strict=True)
@@ -99,6 +123,7 @@ def _register(
         define=lambda form, block: np.full(len(block), OPEN),
         imply=_imply,
         facts=_facts,
+        ties=_ties,
         keys=_keys if op is Op.AND else None,
         show=show,
         random_case=case,

@@ -46,3 +46,5 @@ class Refutation:
     variables: int
     formula: Ints
     proof: Proof
+    # If the formula is of the better solutions, within forced bounds: the rounds of forcing.
+    rounds: int | None = None

@@ -44,6 +44,12 @@ class VerificationError(FerzError):
     """An answer failed its check, or two engines disagreed."""
 
 
+def expect(condition: object, problem: str) -> None:
+    """For checkers."""
+    if not condition:
+        raise VerificationError(problem)
+
+
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one if any is close."""
     names = list(known)

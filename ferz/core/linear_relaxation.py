@@ -10,25 +10,60 @@
     distinct all_different takes a value at most once; exactly once if it has none to spare
     listed   a variable takes one of the values in its table
 
-The columns are the statement's atoms, then one for each value of each variable of an all_different.
-Each operation gives its own facts. Weight certificates are checked against these rows, so the facts
-of a released operation must never change.
+Derivations have these as well, which tie nodes to their operands:
+
+    gate     an and, or or exclusive or, from its inputs
+    case     a row is at most zero if a literal is true, and at most its greatest value anyway
+    past     a maximum or an absolute value is at least each operand, and a minimum at most
+    reaches  like `case`, for the operand that it equals
+    one      exactly one of some alternatives holds
+    envelope a product, from the bounds of its factors (McCormick)
+    entry    a looked-up constant is the sum of the entries, each times the column for its index
+
+The columns are the statement's atoms, then Booleans: for a variable taking a value, and for those
+alternatives. Each operation gives its own facts. Saved evidence is checked against these rows, so
+for a given recipe the facts of a released operation must never change.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
-from ferz.core.operations import Block
-from ferz.core.ragged import Ints, Mask, Ragged, fold, owners_of, ranges, totals
+from ferz.core.derivation import Subtour
+from ferz.core.operations import Block, Graph
+from ferz.core.ragged import (
+    Ints,
+    Mask,
+    Ragged,
+    fold,
+    ints,
+    owners_of,
+    pieces,
+    ranges,
+    starts_of,
+    totals,
+)
 from ferz.core.recipe import DEFAULT, Recipe
-from ferz.core.rows import Rows
+from ferz.core.rows import Rows, renumbered
 from ferz.core.statement import Statement
 
-RULES = ("linear", "clause", "fixed", "degree", "takes", "value", "is", "distinct", "listed")
+RULES: tuple[str, ...] = (
+    "linear",
+    "clause",
+    "fixed",
+    "degree",
+    "takes",
+    "value",
+    "is",
+    "distinct",
+    "listed",
+)
+RULES += ("gate", "case", "past", "reaches", "one", "envelope", "entry")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,9 +76,30 @@ class Facts:
     names: Ints
     lo: Ints
     hi: Ints
+    # Whether every whole point of the rows with no subtour is a solution. Only speed rests on it.
+    exact: bool
+    # Each required cycle by its atom, with a literal for each edge.
+    cycles: dict[int, tuple[Graph, Ints]]
+    # For each column, the reference that stands for it in the rows.
+    images: Ints
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def in_columns(self, rows: Rows) -> Rows:
+        """Rows on the statement's atoms, as the facts would have them."""
+        return rows.naming(renumbered(rows.refs, self.images)).merged(self.lo, self.hi)
+
+    def subtours(self, sets: Iterable[Subtour]) -> Rows:
+        """A cycle has fewer edges within a set than that has nodes, unless it has none or all."""
+        rows = []
+        for each in sets:
+            graph, literals = self.cycles[each.atom]
+            inside = np.zeros(graph.nodes, bool)
+            inside[each.nodes] = True
+            edges = Ragged.of_matrix(literals[None, inside[graph.tails] & inside[graph.heads]])
+            rows.append(Rows.of_sums(edges).shifted(1 - inside.sum()))
+        return self.in_columns(Rows.stacked(rows))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,54 +125,105 @@ class NamedRows(NamedTuple):
 
 
 def linear_facts(
-    statement: Statement, deadline: Deadline = NEVER, recipe: Recipe = DEFAULT
+    statement: Statement, deadline: Deadline = NEVER, recipe: Recipe = DEFAULT, tied: bool = False
 ) -> Facts:
+    """With `tied`, they are the facts of a derivation."""
     relaxation = Relaxation(statement, recipe)
     found: list[NamedRows] = []
     for block in statement.blocks:
         deadline.check()
         if block.operation.facts:
             found += block.operation.facts(relaxation, block)
+        if tied:
+            found += relaxation.ties(block)
     found += relaxation.definitions()
-    lo = np.append(statement.lo, np.zeros(relaxation.value_columns, np.int64))
-    hi = np.append(statement.hi, np.ones(relaxation.value_columns, np.int64))
-    mentioned = np.zeros(len(lo), bool)
+    lo, hi = relaxation.lo, relaxation.hi
+    images = np.append(relaxation.images, 2 * np.arange(len(statement.lo), len(lo)))
+    mentioned = images != 2 * np.arange(len(lo))
     for each in found:
         mentioned[each.rows.refs >> 1] = True
     fixed = relaxation.forced.nonzero()[0]
     fixed = fixed[mentioned[fixed >> 1] | (fixed >> 1 <= statement.declared)]
     found.append(NamedRows("fixed", fixed >> 1, fixed & 1, Rows.of_refs(fixed).shifted(-1), True))
-    merged, equal, names = [], [], []
-    for each in found:
+    starts = starts_of(ints([len(each.rows) for each in found])).tolist()
+    names, equal = np.empty((starts[-1], 3), np.int64), np.empty(starts[-1], bool)
+    for each, (first, last) in zip(found, pairwise(starts), strict=True):
+        own, equal[first:last] = names[first:last], each.equal
+        own[:, 0], own[:, 1], own[:, 2] = RULES.index(each.rule), each.atoms, each.parts
+    rows, merged = Rows.stacked([each.rows for each in found]), []
+    facts = Facts(rows, equal, names, lo, hi, tied and relaxation.exact, relaxation.cycles, images)
+    for piece in pieces(rows.starts):
         deadline.check()
-        merged.append(each.rows.merged(lo, hi))
-        equal.append(np.broadcast_to(each.equal, len(each.rows)))
-        name = np.broadcast_arrays(RULES.index(each.rule), each.atoms, each.parts)
-        names.append(np.column_stack(name))
-    return Facts(Rows.stacked(merged), np.concatenate(equal), np.vstack(names), lo, hi)
+        merged.append(facts.in_columns(rows.take(piece) if len(piece) < len(rows) else rows))
+    return replace(facts, rows=Rows.stacked(merged or [rows]))
 
 
 class Relaxation:
-    """What operations draw their facts from: the forced literals, and the columns for values."""
+    """What operations draw their facts from: the forced literals, and the columns so far."""
 
     def __init__(self, statement: Statement, recipe: Recipe) -> None:
-        self._statement = statement
+        self._statement, self.recipe = statement, recipe
         self.forced, self.partial = statement.forced(), statement.partial
+        self.lo, self.hi = statement.lo, statement.hi
+        # These three become those of `Facts`.
+        self.exact, self.images = True, 2 * np.arange(len(statement.lo))
+        self.cycles: dict[int, tuple[Graph, Ints]] = {}
+        # The atoms that may have no value in a solution.
+        self._lacking = np.zeros(len(statement.lo), bool)
         # The column of each variable's least value, or 0 if it has none.
         self._first = np.zeros(len(statement.lo), np.int64)
-        self._sizes = statement.hi - statement.lo + 1
-        wanted, narrow = (
-            np.zeros(len(statement.lo), bool),
-            self._sizes <= recipe.relaxed_values_each,
-        )
-        for block in statement.blocks:
-            if block.operation.facts_by_value:
-                wanted[self._among(self.required(block), narrow).rows.refs >> 1] = True
-        variables = wanted.nonzero()[0]
-        self._variables = variables[self._sizes[variables].cumsum() <= recipe.relaxed_values_in_all]
-        sizes = self._sizes[self._variables]
-        self._first[self._variables] = len(statement.lo) + sizes.cumsum() - sizes
-        self.value_columns = int(sizes.sum())
+        self._sizes, self.value_columns = statement.hi - statement.lo + 1, 0
+        by_value = [
+            self.required(each) for each in statement.blocks if each.operation.facts_by_value
+        ]
+        if by_value:
+            self.give_columns(*by_value)
+
+    def booleans(self, count: int) -> Ints:
+        """The literals of new columns."""
+        self.lo = np.append(self.lo, np.zeros(count, np.int64))
+        self.hi = np.append(self.hi, np.ones(count, np.int64))
+        return 2 * np.arange(len(self.lo) - count, len(self.lo))
+
+    def give_columns(self, *blocks: Block) -> None:
+        """One for each value of each variable that `by_value` could then take, within limits."""
+        wanted = np.zeros(len(self._first), bool)
+        for block in blocks:
+            narrow = self._among(block, self._sizes <= self.recipe.relaxed_values_each)
+            wanted[narrow.rows.refs >> 1] = True
+        variables = (wanted & (self._first == 0)).nonzero()[0]
+        room = self.recipe.relaxed_values_in_all - self.value_columns
+        variables = variables[self._sizes[variables].cumsum() <= room]
+        sizes = self._sizes[variables]
+        self._first[variables] = len(self.lo) + sizes.cumsum() - sizes
+        self.value_columns += len(self.booleans(int(sizes.sum())))
+
+    def ties(self, block: Block) -> Iterable[NamedRows]:
+        """An operation is given only the nodes that are sure to have a value, and operands too."""
+        if self.partial:
+            lacking = fold(np.logical_or, self._lacking[block.rows.refs >> 1], block.terms.starts)
+            if block.operation.undefined:
+                lacking |= ~self._valued[block.atoms]
+            if block.operation.bounds:
+                self._lacking[block.atoms] = lacking
+            block = self.only(block, block.where(~lacking))
+        if not block.operation.ties:
+            self.exact = False
+        return block.operation.ties(self, block) if block.operation.ties and len(block) else ()
+
+    @cached_property
+    def _valued(self) -> Mask:
+        return self._statement.valued()
+
+    def only(self, block: Block, tied: Block) -> Block:
+        """Note that the block's other nodes go untied."""
+        self.exact &= len(tied) == len(block)
+        return tied
+
+    def case(self, atoms: Ints, parts: Ints | int, guards: Ints, rows: Rows) -> NamedRows:
+        """Where a guard is true, its row is at most zero."""
+        most = rows.bounds(self.lo, self.hi)[1].clip(min=0)
+        return NamedRows("case", atoms, parts, rows - Rows.of_refs(guards ^ 1).scaled(most), False)
 
     def required(self, block: Block) -> Block:
         """The nodes that are true in every solution."""
@@ -145,8 +252,9 @@ class Relaxation:
 
     def definitions(self) -> Iterator[NamedRows]:
         if self.value_columns:
-            own, lo = Rows.of_refs(2 * self._variables), self._statement.lo[self._variables]
+            variables = self._first.nonzero()[0]
+            own, lo = Rows.of_refs(2 * variables), self._statement.lo[variables]
             literals, values = self._spread(own.shifted(-lo))
-            yield NamedRows("takes", self._variables, 0, Rows.of_sums(literals).shifted(-1), True)
+            yield NamedRows("takes", variables, 0, Rows.of_sums(literals).shifted(-1), True)
             spelled = Rows(literals.starts, literals.items, values, lo)
-            yield NamedRows("value", self._variables, 0, spelled - own, True)
+            yield NamedRows("value", variables, 0, spelled - own, True)

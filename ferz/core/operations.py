@@ -127,6 +127,9 @@ class Operation:
     facts: Callable[[Any, Block], Iterable[Any]] | None = None
     # Whether those need a column for each value of each variable that a required node reads.
     facts_by_value: bool = False
+    # Like `facts`, further ones for derivations, which tie the nodes to their operands. Any node
+    # that it leaves untied, it passes over with `Relaxation.only`.
+    ties: Callable[[Any, Block], Iterable[Any]] | None = None
     # For matching symmetries, a key for each node from its rows. Nodes with one key must mean the
     # same. By default it is the data and the rows in order.
     keys: Callable[[Block, list[list[RowKey]]], Iterable[Hashable]] | None = None

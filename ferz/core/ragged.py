@@ -39,6 +39,12 @@ def owners_of(starts: Ints) -> Ints:
     return np.arange(len(starts) - 1).repeat(sizes_of(starts))
 
 
+def places_of(starts: Ints) -> Ints:
+    """For each item, how many come before it in its list."""
+    places: Ints = np.arange(starts[-1]) - starts[:-1].repeat(sizes_of(starts))
+    return places
+
+
 def ranges(firsts: Ints, sizes: Ints) -> "Ragged":
     """List `i` counts `sizes[i]` steps up from `firsts[i]`."""
     starts = starts_of(sizes)

@@ -18,7 +18,7 @@ from ferz.core.errors import InputError
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    """The values here are those that made evidence of version 1. They must never change."""
+    """These values made the evidence of version 1. Neither they nor their names may change."""
 
     # Work is done in pieces of about this many terms, which sets the order of helpers and clauses.
     piece: Annotated[int, Meta(ge=1 << 10, le=1 << 20)] = 1 << 18
@@ -27,6 +27,10 @@ class Recipe:
     factor_values: Annotated[int, Meta(ge=1, le=256)] = 64
     # An all_different goes value by value if it has no more values than this for each operand.
     values_each: Annotated[int, Meta(ge=0, le=32)] = 8
+    # A resource with fixed amounts goes time by time if it has at most this many times a task.
+    times_each: Annotated[int, Meta(ge=0, le=64)] = 0
+    # If 1, a block's schedules are lowered together, and all comparisons of a kind encoded so.
+    in_bulk: Annotated[int, Meta(ge=0, le=1)] = 0
 
     # An integer gets a literal for each value, or for each bound, only up to these spans.
     direct_span: Annotated[int, Meta(ge=0, le=4096)] = 1024
@@ -44,6 +48,11 @@ class Recipe:
     # A sum gets a totalizer of up to this many clauses, and so many more a term; else an adder.
     totalizer_clauses: Annotated[int, Meta(ge=0, le=200_000)] = 50_000
     totalizer_clauses_each: Annotated[int, Meta(ge=0, le=800)] = 200
+    # Small sums are written together: those on integers with up to this many terms, and those on
+    # Booleans with up to this many, whose bound leaves no more than so many values.
+    short_sum_terms: Annotated[int, Meta(ge=0, le=3)] = 0
+    light_sum_terms: Annotated[int, Meta(ge=0, le=1024)] = 256
+    light_sum_values: Annotated[int, Meta(ge=0, le=256)] = 64
 
     # Symmetry is broken against this many elements of the group at most. The variables compared
     # hold a multiple of the square root of their number in bits, between the least and the most.
@@ -55,11 +64,14 @@ class Recipe:
     # The linear facts leave out an all_different with more values for a variable, or in all.
     relaxed_values_each: Annotated[int, Meta(ge=0, le=16_384)] = 4096
     relaxed_values_in_all: Annotated[int, Meta(ge=0, le=4_000_000)] = 2_000_000
+    # In a derivation, a variable that is compared with constants gets a column for each value if it
+    # has no more values than this for each comparison.
+    values_each_test: Annotated[int, Meta(ge=0, le=64)] = 4
 
 
 VERSION_1 = Recipe()
 # To change a default, give its new value here.
-DEFAULT = Recipe()
+DEFAULT = Recipe(times_each=16, in_bulk=1, short_sum_terms=3)
 
 
 def read_recipe(values: Mapping[str, Any]) -> Recipe:

@@ -136,13 +136,15 @@ class Statement:
                     values[block.atoms] &= ~lacking
         return values, undefined
 
-    def costs(self, solutions: Ints) -> Ints:
-        assert self.objective is not None
-        costs: Ints = row_values(self.objective.cost, self.evaluate(solutions)[0])[0]
-        return costs
+    def judge(self, solutions: Ints) -> tuple[Mask, Ints]:
+        """Which constraints each assignment breaks, one column an assignment, and its cost or 0."""
+        values, costs = self.evaluate(solutions)[0], np.zeros(len(solutions), np.int64)
+        if self.objective:
+            costs = row_values(self.objective.cost, values)[0]
+        return values[self.roots >> 1] == (self.roots & 1)[:, None], costs
 
     def cost(self, solution: Ints) -> int:
-        return int(self.costs(solution[None])[0])
+        return int(self.judge(solution[None])[1][0])
 
     def improving_on(self, solution: Ints | None) -> "Statement":
         """With one more constraint: that the cost is less than this solution's, if one is given."""

@@ -1,6 +1,6 @@
 """The normal form as CNF."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,9 +10,10 @@ from ferz.core.claim import Cut
 from ferz.core.deadline import NEVER, Deadline
 from ferz.core.errors import InputError
 from ferz.core.limits import PIECE
-from ferz.core.normal_form import Basic, Indicators, NormalForm
-from ferz.core.operations import Graph
+from ferz.core.normal_form import Basic, Indicators, Linear, NormalForm, Primitive
+from ferz.core.operations import Graph, Op
 from ferz.core.ragged import Ints
+from ferz.core.rows import Rows
 from ferz.core.statement import Statement
 from ferz.encodings.circuit import leaving
 from ferz.encodings.comparisons import Comparisons
@@ -88,7 +89,8 @@ def encode(form: NormalForm, names: Mapping[str, str], deadline: Deadline = NEVE
     integers = Integers(sink, form.lo, form.hi, aliases)
     comparisons = Comparisons(sink, integers)
     encoder = PrimitiveEncoder(sink, integers, comparisons, form)
-    for at, primitive in enumerate(form.constraints):
+    bulk = form.recipe.in_bulk and not form.choices
+    for at, primitive in enumerate(_joined(form.constraints) if bulk else form.constraints):
         assert isinstance(primitive, Basic), "the form was expanded"
         own = form.choices.get(at)
         comparisons.chosen = chosen | _widened(resolve(own)) if own else chosen
@@ -103,6 +105,21 @@ def encode(form: NormalForm, names: Mapping[str, str], deadline: Deadline = NEVE
     mapping = VariableMap.of(integers, slice(1, form.declared + 1))
     clauses, used = ClauseList(sink.clauses()), frozenset({*comparisons.used, *views})
     return Cnf(sink.variables, clauses, mapping, cost, encoder.circuits, used)
+
+
+def _joined(primitives: Sequence[Primitive]) -> list[Primitive]:
+    """With the comparisons last, those of each relation as one."""
+    kept: list[Primitive] = []
+    alike: dict[Op, list[Linear]] = {}
+    for each in primitives:
+        if isinstance(each, Linear):
+            alike.setdefault(each.relation, []).append(each)
+        else:
+            kept.append(each)
+    for relation, parts in alike.items():
+        guards = np.concatenate([each.guards for each in parts])
+        kept.append(Linear(relation, guards, Rows.stacked([each.rows for each in parts])))
+    return kept
 
 
 def whole_cnf(statement: Statement, names: Mapping[str, str]) -> Cnf:

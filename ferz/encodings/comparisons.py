@@ -16,6 +16,7 @@ from ferz.encodings.linear import Term, generalized_totalizer
 from ferz.encodings.reference import for_at_most_one, for_cardinality, for_linear
 from ferz.encodings.registry import Encoding, Write
 from ferz.encodings.sink import YES, Sink
+from ferz.encodings.small_sums import write_small_sums
 from ferz.encodings.templates import stamp, write_counting
 from ferz.encodings.textbook import COMBINATIONS, Textbook
 
@@ -170,6 +171,11 @@ class Comparisons:
                 self._sink.add(-guards[at], *-own, *-partner)
 
     def _by_shape(self, guards: Ints, rows: Rows, equal: bool) -> None:
+        if self._recipe.short_sum_terms and not self.chosen.keys() & {"linear", "integer"}:
+            small = write_small_sums(self._sink, self._integers, guards, rows, equal)
+            if small.any():
+                self.used.add(generalized_totalizer)
+                guards, rows = guards[~small], rows.where(~small)
         integers, variables = self._integers, rows.refs >> 1
         bounds = -rows.constants - totals(rows.coefs * integers.lo[variables], rows.starts)
         for chosen, positions in by_size(rows.starts):

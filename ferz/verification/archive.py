@@ -9,19 +9,21 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from posixpath import basename
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
 
-from ferz.core.errors import InputError, VerificationError
+from ferz.core.errors import InputError, VerificationError, expect
 from ferz.core.limits import MAX_FILE_BYTES
+from ferz.core.ragged import Ints, ints
 from ferz.core.recipe import read_recipe
 from ferz.formats.files import PathLike
 from ferz.formats.model_json import Number, read_model
 
 T = TypeVar("T")
 VERSION = 2
+Int64 = Annotated[int, msgspec.Meta(gt=-(2**62), lt=2**62)]
 MAX_UNPACKED_BYTES = 64 * MAX_FILE_BYTES
 # What zipping by hand adds: folders' entries, whose base name is empty, and file managers' notes.
 LITTER = re.compile(r"|\._.*|\.DS_Store|Thumbs\.db|desktop\.ini")
@@ -46,7 +48,7 @@ class SavedClaim(Header, forbid_unknown_fields=True, omit_defaults=True):
     value: str | None
     up_to_symmetry: bool
     puzzle: Origin | None
-    # With no parts, the evidence is weights.
+    # With no parts, the evidence is weights or a derivation.
     parts: int
     # Version 1 has the second of these in place of the first.
     recipe: dict[str, Any] | None = None
@@ -57,19 +59,20 @@ class SavedWeights(msgspec.Struct, forbid_unknown_fields=True):
     modulus: Number
     # Each is a rule, an atom, a part and the weight.
     weights: list[tuple[str, Number, Number, Number]]
-    # For an optimum, a solution that reaches it.
+    # For an optimum of version 1, a solution that reaches it.
     best: list[Number] | None = None
 
 
-class SavedReasons(msgspec.Struct, forbid_unknown_fields=True):
+class SavedReasons(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     cube: list[tuple[Number, Number, bool]]
     cuts: list[tuple[Number, list[Number]]]
     solutions: list[list[Number]]
+    # See `Refutation`.
+    rounds: Number | None = None
 
 
-def expect(condition: object, problem: str) -> None:
-    if not condition:
-        raise VerificationError(problem)
+def _as_array(kind: type, numbers: object) -> Ints:
+    return ints(msgspec.convert(numbers, list[Int64]))
 
 
 class Archive:
@@ -101,15 +104,18 @@ class Archive:
         self.statement, over, self.symmetries = read_model(self.read("model.json"))
         self.over = np.arange(self.statement.declared) if over is None else over
 
+    def has(self, name: str) -> bool:
+        return self._folder + name in self._named
+
     def read(self, name: str) -> bytes:
-        expect(self._folder + name in self._named, f"the evidence lacks {name}")
+        expect(self.has(name), f"the evidence lacks {name}")
         entry = self._named[self._folder + name]
         with self._file.open(entry) as member:
             return member.read(entry.file_size + 1)
 
     def decoded(self, name: str, kind: type[T]) -> T:
         try:
-            return msgspec.json.decode(self.read(name), type=kind)
+            return msgspec.json.decode(self.read(name), type=kind, dec_hook=_as_array)
         except msgspec.DecodeError as error:
             raise VerificationError(f"{name} is malformed: {error}") from None
 

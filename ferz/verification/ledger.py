@@ -46,6 +46,10 @@ class Batch:
 def checked(question: Question, solutions: Ints) -> Ints:
     """The solutions in the statement's own type, once they have passed the model and the rules."""
     check_solutions(question.statement, solutions)
+    return _by_the_rules(question, solutions)
+
+
+def _by_the_rules(question: Question, solutions: Ints) -> Ints:
     solutions = solutions.astype(question.statement.dtype, copy=False)
     if question.rules and len(solutions) and (broken := question.rules(solutions)):
         raise VerificationError(f"a solution of the model breaks the puzzle's rules: {broken}")
@@ -76,9 +80,9 @@ class Ledger:
     def admit(self, solutions: Ints) -> Batch:
         """Check and record what an engine gave, and return the solutions that it stands for."""
         question = self._question
-        solutions = checked(question, solutions)
         if question.statement.objective:
             return self._improving(solutions)
+        solutions = checked(question, solutions)
         if self._cube and not within(self._cube, solutions).all():
             raise VerificationError("an engine gave a solution outside its cube")
         # Time may run out here, and a solution on record must have been counted.
@@ -101,10 +105,10 @@ class Ledger:
         return Batch(solutions, +Counter({1: len(solutions)}))
 
     def _improving(self, solutions: Ints) -> Batch:
+        costs = check_solutions(self._question.statement, solutions)
+        solutions = _by_the_rules(self._question, solutions)
         best = solutions[:0]
-        if len(solutions):
-            costs = self._question.statement.costs(solutions)
-            if self.cost is None or costs.min() < self.cost:
-                self.cost, best = int(costs.min()), solutions[[costs.argmin()]]
-                self._parts = [best]
+        if len(costs) and (self.cost is None or costs.min() < self.cost):
+            self.cost, best = int(costs.min()), solutions[[costs.argmin()]]
+            self._parts = [best]
         return Batch(best, +Counter({1: len(best)}))

@@ -5,31 +5,38 @@ from collections import Counter
 from ferz.core.claim import Claim, Cut
 from ferz.core.cubes import Decision
 from ferz.core.deadline import NEVER
-from ferz.core.errors import VerificationError
-from ferz.core.ragged import ints
+from ferz.core.errors import VerificationError, expect
+from ferz.core.linear_relaxation import linear_facts
+from ferz.core.ragged import Ints, ints
+from ferz.core.statement import Statement
 from ferz.core.symmetry import Group, Pairs
 from ferz.formats.dimacs import formula_text
 from ferz.lowering import lower
 from ferz.processes.loading import load
 from ferz.verification import CHECKER
-from ferz.verification.archive import Archive, SavedReasons, expect
+from ferz.verification.archive import Archive, SavedReasons
+from ferz.verification.bounds import Premises, narrowed
 from ferz.verification.ledger import Ledger, Question
 from ferz.verification.splits import check_split
 from ferz.verification.symmetry import Matcher, with_symmetry_broken
 
 
+class _OtherFormula(Exception):
+    pass
+
+
 def replay_proof(archive: Archive, threads: int) -> Group | None:
     """Raise unless the saved parts establish the claim. Returns the symmetries that they use."""
-    group, errors = _group(archive) if archive.symmetries else None, []
+    group = _group(archive) if archive.symmetries else None
     # Version 1 did not record which of the first two blocks the breaking of symmetry had joined.
     # That only orders the formula, so each way is as good.
     for joined in [(), (0, 1), (0,), (1,)] if group and archive.claim.version == 1 else [()]:
         try:
             _replay(archive, group, joined, threads)
             return group
-        except VerificationError as error:
-            errors.append(str(error))
-    raise VerificationError(errors[0])
+        except _OtherFormula as error:
+            mismatch = str(error)
+    raise VerificationError(mismatch)
 
 
 def _replay(archive: Archive, group: Group | None, joined: tuple[int, ...], threads: int) -> None:
@@ -38,8 +45,7 @@ def _replay(archive: Archive, group: Group | None, joined: tuple[int, ...], thre
     expect(not objective or archive.claim.parts == 1, "an optimum has one part")
     question = Question(statement, over, group=group, classes=archive.claim.up_to_symmetry)
     searched = with_symmetry_broken(statement, group, NEVER, recipe, joined) if group else statement
-    reference = load(CHECKER, NEVER).Reference(lower(searched, NEVER, recipe), over, NEVER)
-    cubes, tally = [], Counter[int]()
+    cubes, tally, reference = [], Counter[int](), None
     for folder in (f"parts/{at}" for at in range(archive.claim.parts)):
         reasons = archive.decoded(f"{folder}/reasons.json", SavedReasons)
         cubes.append(cube := tuple(Decision(*each) for each in reasons.cube))
@@ -55,9 +61,21 @@ def _replay(archive: Archive, group: Group | None, joined: tuple[int, ...], thre
         tally += ledger.admit(solutions).tally
         cuts = tuple(Cut(circuit, tuple(nodes)) for circuit, nodes in reasons.cuts)
         offered = Claim(cuts, memoryview(archive.read(f"{folder}/proof.drat")))
-        part = reference.check(cube, ledger.solutions(), ledger.cost, offered, NEVER, threads)
-        text, name = b"".join(formula_text(part.variables, part.formula)), f"{folder}/formula.cnf"
-        expect(text == archive.read(name), f"{name} is not the formula of the model")
+        solutions, cost = ledger.solutions(), ledger.cost
+        if reasons.rounds is not None:
+            expect(cost is not None, "only the proof of an optimum starts from its bound")
+            searched = _from_the_bound(archive, solutions[0], reasons.rounds)
+            solutions, cost = solutions[:0], None
+        reference = reference or load(CHECKER, NEVER).Reference(
+            lower(searched, NEVER, recipe), over, NEVER
+        )
+        formula, name = (
+            reference.formula(cube, cuts, solutions, cost, NEVER),
+            f"{folder}/formula.cnf",
+        )
+        if b"".join(formula_text(reference.variables, formula)) != archive.read(name):
+            raise _OtherFormula(f"{name} is not the formula of the model")
+        reference.check(cube, solutions, cost, offered, NEVER, threads)
     check_split((), cubes, over)
     if not tally:
         archive.check_claim("infeasible", None)
@@ -66,6 +84,12 @@ def _replay(archive: Archive, group: Group | None, joined: tuple[int, ...], thre
         archive.check_claim("optimal", objective.value(ledger.cost))
     else:
         archive.check_claim("count", tally.total())
+
+
+def _from_the_bound(archive: Archive, best: Ints, rounds: int) -> Statement:
+    facts = linear_facts(archive.statement, NEVER, archive.recipe, tied=True)
+    bounds = Premises.of(archive.statement, facts, best).forced(rounds)
+    return narrowed(archive.statement, best, *bounds or (facts.lo, facts.hi))
 
 
 def _group(archive: Archive) -> Group:

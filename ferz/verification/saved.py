@@ -7,8 +7,10 @@ from dataclasses import asdict
 from itertools import chain
 
 import msgspec
+import numpy as np
 
 from ferz.core.claim import Refutation
+from ferz.core.derivation import Derivation
 from ferz.core.errors import InputError
 from ferz.core.limits import MAX_FILE_BYTES, check_size
 from ferz.core.linear_relaxation import RULES, Weights
@@ -17,6 +19,7 @@ from ferz.formats.dimacs import formula_text, steps_text
 from ferz.formats.files import PathLike, replacing
 from ferz.formats.model_json import write_model
 from ferz.verification.archive import VERSION, Origin, SavedClaim, SavedReasons, SavedWeights
+from ferz.verification.evidence import Grounds
 from ferz.verification.ledger import Question
 
 
@@ -35,23 +38,31 @@ class EvidenceWriter:
     def add(self, part: Refutation) -> None:
         folder, self._parts = f"parts/{self._parts}", self._parts + 1
         cuts = [(cut.circuit, list(cut.nodes)) for cut in part.cuts]
-        reasons = SavedReasons(list(part.cube), cuts, part.solutions.tolist())
+        reasons = SavedReasons(list(part.cube), cuts, part.solutions.tolist(), part.rounds)
         self._write(f"{folder}/reasons.json", [msgspec.json.encode(reasons)])
         self._write(f"{folder}/formula.cnf", formula_text(part.variables, part.formula))
         self._write(f"{folder}/proof.drat", chain(steps_text(part.proof), [b"0\n"]))
 
     def finish(
-        self, question: Question, puzzle: Origin | None, value: int | None, weights: Weights | None
+        self, question: Question, puzzle: Origin | None, value: int | None, grounds: Grounds | None
     ) -> None:
-        """`value` is the count or the optimum, or None if there is no solution."""
-        statement = question.statement
-        symmetries = question.group.generators if question.group and not weights else []
+        """`value` is the count or the optimum, or None if there is no solution.
+
+        `grounds` are those of the whole claim, unless its parts have been added.
+        """
+        statement, weights = question.statement, grounds if isinstance(grounds, Weights) else None
+        if isinstance(grounds, Refutation):
+            self.add(grounds)
+        elif isinstance(grounds, Derivation):
+            self._write(
+                "derivation.json", [msgspec.json.encode(grounds, enc_hook=np.ndarray.tolist)]
+            )
+        symmetries = question.group.generators if question.group and self._parts else []
         self._write("model.json", [write_model(statement, question.over, symmetries)])
         if weights:
             named = zip(weights.names.tolist(), weights.weights.tolist(), strict=True)
             listed = [(RULES[rule], atom, part, weight) for (rule, atom, part), weight in named]
-            best = None if weights.best is None else weights.best.tolist()
-            saved = SavedWeights(weights.modulus, listed, best)
+            saved = SavedWeights(weights.modulus, listed)
             self._write("weights.json", [msgspec.json.encode(saved)])
         claim = SavedClaim(
             "ferz-evidence",

@@ -1,5 +1,7 @@
 """The solution checker. It reads the model as stated, and knows nothing of lowering."""
 
+import numpy as np
+
 from ferz.core.errors import VerificationError
 from ferz.core.ragged import Ints
 from ferz.core.statement import Statement
@@ -8,8 +10,8 @@ from ferz.core.statement import Statement
 BATCH_VALUES = 1 << 22
 
 
-def check_solutions(statement: Statement, solutions: Ints) -> None:
-    """Raise unless every row assigns all declared variables and meets every constraint."""
+def check_solutions(statement: Statement, solutions: Ints) -> Ints:
+    """Raise unless each row assigns all variables and meets all constraints. Returns the costs."""
     if solutions.shape[1:] != (statement.declared,) or solutions.dtype.kind not in "biu":
         raise VerificationError(f"a solution must be {statement.declared} whole numbers")
     own = slice(1, statement.declared + 1)
@@ -20,10 +22,10 @@ def check_solutions(statement: Statement, solutions: Ints) -> None:
         raise VerificationError(f"a solution has {name} = {value}, which is outside its bounds")
     terms = max((len(block.rows.refs) for block in statement.blocks), default=0)
     step = 1 + BATCH_VALUES // (len(statement.lo) + terms)
-    roots = statement.roots
+    costs = np.zeros(len(solutions), np.int64)
     for first in range(0, len(solutions), step):
-        values, _ = statement.evaluate(solutions[first : first + step])
-        broken = (values[roots >> 1] == (roots & 1)[:, None]).any(axis=1)
+        broken, costs[first : first + step] = statement.judge(solutions[first : first + step])
         if broken.any():
-            constraint = statement.describe(int(broken.argmax()))
+            constraint = statement.describe(int(broken.any(axis=1).argmax()))
             raise VerificationError(f"a solution breaks the constraint {constraint}")
+    return costs

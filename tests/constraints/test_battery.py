@@ -15,6 +15,7 @@ from ferz.core.deadline import NEVER
 from ferz.core.evaluate import row_values
 from ferz.core.linear_relaxation import RULES, linear_facts
 from ferz.core.operations import OPERATIONS
+from ferz.core.ragged import owners_of
 from ferz.core.symmetry import Pairs
 from ferz.solvers.engines import ENGINES
 from ferz.verification.symmetry import Matcher
@@ -164,6 +165,39 @@ def test_the_linear_facts_hold_in_every_solution(name, use):
         values = row_values(facts.rows, columns)
         assert (values <= 0).all() and not values[facts.equal].any(), str(model)
         assert len(np.unique(facts.names, axis=0)) == len(facts)
+
+
+def on_columns(facts, copies):
+    """A model of some independent points that meet the facts, and their columns."""
+    m, rows = ferz.Model(), facts.rows
+    columns = m.int_var("column", int(facts.lo.min()), int(facts.hi.max()), (copies, len(facts.lo)))
+    matrix = np.zeros((len(facts.lo), len(rows)), int)
+    matrix[rows.refs >> 1, owners_of(rows.starts)] = rows.coefs
+    m.add(columns >= facts.lo, columns <= facts.hi)
+    if len(rows):
+        sums = columns @ matrix + rows.constants
+        m.add(sums <= 0, sums[:, facts.equal] >= 0)
+    return m, columns
+
+
+@every_operation
+@pytest.mark.parametrize("use", USES)
+def test_the_tied_facts_keep_every_solution_and_if_exact_no_more(name, use):
+    for case in cases(name)[: CASES // 2]:
+        model, expected = case.used(use)
+        statement = model.statement()
+        facts, options = linear_facts(statement, tied=True), {"confirm": False, "workers": 1}
+        if expected:
+            values = statement.evaluate(np.array(Random(0).choices(expected, k=8)))[0].T
+            m, columns = on_columns(facts, len(values))
+            images = facts.images[: len(statement.lo)]
+            m.add(columns[:, images >> 1] == values ^ (images & 1))
+            assert ferz.solve(m, **options).status == "satisfiable", str(model)
+        if facts.exact and not facts.cycles:
+            m, columns = on_columns(facts, 1)
+            own = columns[0, 1 : statement.declared + 1]
+            found = ferz.solutions(m, over=own, backend="sat", **options)
+            assert sorted(tuple(each[own].tolist()) for each in found) == expected, str(model)
 
 
 @every_operation
