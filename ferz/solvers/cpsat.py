@@ -19,6 +19,7 @@ from ortools.sat.python import cp_model_helper as native
 from ferz.core.claim import Claim
 from ferz.core.deadline import POLL
 from ferz.core.errors import SolverError, TooLargeError
+from ferz.core.normal_form import AllDifferent, Linear, NormalForm
 from ferz.core.operations import Op
 from ferz.core.ragged import Ints, Ragged, ints
 from ferz.core.rows import Rows
@@ -27,13 +28,19 @@ from ferz.lowering.builder import FormBuilder
 from ferz.processes.threads import in_background
 from ferz.solvers.cpsat_model import CpSatModel
 from ferz.solvers.cpsat_range import Fitted, fitted
-from ferz.solvers.protocol import Finds, Report, Task
+from ferz.solvers.protocol import Finds, Report, Task, waits
 
 QUEUED = 1024
 # How long solutions are left to gather, so that they are checked in batches.
 GATHER = 0.02
 # How long to wait for CP-SAT to stop. If it takes longer, it winds down in the background.
 GRACE = 0.3
+# The seconds for a brief run.
+MOMENT = 0.4
+# What a brief task may use of CP-SAT's own measure of work, which is the same in every run.
+BRIEF_WORK = 0.5
+# A cost with more values than this is bisected.
+WIDE_COST = 4096
 
 
 class Mode(Enum):
@@ -41,6 +48,8 @@ class Mode(Enum):
     # gap, and presolve makes such sums itself. So a hasty run, which has it, can only find one.
     HASTY = auto()
     SURE = auto()
+    # As sure, but on one worker and for a moment.
+    BRIEF = auto()
     LISTING = auto()
 
 
@@ -54,7 +63,7 @@ def search(task: Task, report: Report) -> Finds:
     started = perf_counter()
     prepare(task)
     fit, model = task.cache["cpsat"]
-    if len(task.over) or task.below is not None:
+    if len(task.over) or fit.form.objective:
         model = model.copy(task.deadline)
     if task.cube:
         columns, values, equal = ints(task.cube).T
@@ -63,12 +72,7 @@ def search(task: Task, report: Report) -> Finds:
             form.require(taken ^ (equal == 0))
     report.stats.update(encode_seconds=perf_counter() - started, conflicts=0, decisions=0)
     if fit.form.objective:
-        if task.below is not None:
-            cost, offset = fit.form.objective
-            with _adding(model, task) as form:
-                form.hold(Op.LE, Rows.of_refs(ints([2 * cost])).shifted(offset + 1 - task.below))
-        yield from _run(fit, model, task, report, Mode.SURE)
-        return Claim()
+        return (yield from _optimise(fit, model, task, report))
     seen, found = SolutionSet(task.form.lo, task.form.hi, task.over), []
 
     def news(batch: Ints) -> Ints:
@@ -108,6 +112,28 @@ def search(task: Task, report: Report) -> Finds:
         found.clear()
 
 
+def _optimise(fit: Fitted, model: CpSatModel, task: Task, report: Report) -> Finds:
+    """Most optima need just one worker. If this one does not, all start afresh from its best."""
+    assert fit.form.objective
+
+    def at_most(bound: int) -> None:
+        with _adding(model, task) as form:
+            form.hold(Op.LE, Rows.of_refs(ints([2 * cost])).shifted(-bound))
+
+    cost, offset = fit.form.objective
+    if task.below is not None:
+        at_most(task.below - 1 - offset)
+    first = Mode.BRIEF if task.workers > 1 else Mode.SURE
+    response = yield from _run(fit, model, task, report, first)
+    if response.status == native.FEASIBLE:
+        at_most(response.solution[cost])
+        model.proto.solution_hint.vars.extend(range(len(response.solution)))
+        model.proto.solution_hint.values.extend(response.solution)
+    if response.status in (native.FEASIBLE, native.UNKNOWN):
+        yield from _run(fit, model, task, report, Mode.SURE)
+    return Claim()
+
+
 @contextmanager
 def _adding(model: CpSatModel, task: Task) -> Iterator[FormBuilder]:
     yield (builder := FormBuilder(model.lo, model.hi, task.deadline))
@@ -130,10 +156,22 @@ def _parameters(fit: Fitted, task: Task, mode: Mode) -> Any:
         parameters.enumerate_all_solutions = True
         parameters.linearization_level = 0
         return parameters
-    parameters.num_workers = task.workers
-    if mode is Mode.SURE:
+    parameters.num_workers = 1 if mode is Mode.BRIEF else task.workers
+    if mode is not Mode.HASTY:
         # While it keeps every solution, further rounds of presolve find little and cost as much.
         parameters.max_presolve_iterations = 1
+    if mode is Mode.BRIEF:
+        parameters.max_time_in_seconds = MOMENT
+    if task.brief:
+        parameters.max_deterministic_time = BRIEF_WORK
+    if (cost := fit.form.objective) and fit.form.hi[cost[0]] - fit.form.lo[cost[0]] > WIDE_COST:
+        # Or else it may improve by 1 each time.
+        parameters.binary_search_num_conflicts = 100
+    if parameters.num_workers == 1 and task.form.objective and not _has_long_sums(fit.form):
+        # Schedules, colourings and the like, on which a linear programme is time lost.
+        parameters.linearization_level = parameters.cp_model_probing_level = 0
+        parameters.symmetry_level = 0
+        return parameters
     # With few workers its defaults leave Boolean constraints out of the LP, and then a mutilated
     # board is refuted by search alone.
     if task.impatient and not task.form.objective:
@@ -145,6 +183,14 @@ def _parameters(fit: Fitted, task: Task, mode: Mode) -> Any:
         parameters.subsolvers.extend(["max_lp", "no_lp"])
         parameters.num_full_subsolvers = 2
     return parameters
+
+
+def _has_long_sums(form: NormalForm) -> bool:
+    """CP-SAT bounds the sum of values that all differ."""
+    return any(
+        isinstance(each, AllDifferent) or (isinstance(each, Linear) and each.rows.sizes.max() > 3)
+        for each in form.constraints
+    )
 
 
 class _Solve(native.SolutionCallback):  # type: ignore[misc]
@@ -188,22 +234,23 @@ class _Solve(native.SolutionCallback):  # type: ignore[misc]
         taken = []
         with suppress(Empty):
             taken.append(self.solutions.get(timeout=patience))
-            self.done.wait(GATHER)
+            self.done.wait(patience if self._proto.has_objective() else GATHER)
             taken += [self.solutions.get_nowait() for _ in range(self.solutions.qsize())]
         return taken
 
 
 def _run(
     fit: Fitted, model: CpSatModel, task: Task, report: Report, mode: Mode
-) -> Generator[Ints, None, None]:
-    """Batches of solutions. Ending without an error means that CP-SAT finished its search."""
+) -> Generator[Ints, None, Any]:
+    """Batches of solutions, and then CP-SAT's response. Only a brief run may end unfinished."""
     solve = _Solve(model, _parameters(fit, task, mode))
+    patience = waits(task.poll)
     try:
         in_background(solve.run, solve.stop)
         taken: list[list[int] | None] = []
         while not taken or taken[-1] is not None:
             task.deadline.check()
-            taken = solve.drain(task.poll)
+            taken = solve.drain(next(patience))
             batch = [each[1 : task.form.declared + 1] for each in taken if each is not None]
             if batch or not taken:
                 yield ints(batch).reshape(len(batch), task.form.declared) + fit.shifts
@@ -220,5 +267,10 @@ def _run(
     if status == native.MODEL_INVALID:
         reason = solve.response.solution_info.splitlines()[0]
         raise TooLargeError(f'CP-SAT refused the model ({reason}); use backend="sat"')
-    if status not in (native.OPTIMAL, native.INFEASIBLE):
+    if status == native.UNKNOWN and task.brief:
+        raise TooLargeError("CP-SAT has no quick answer")
+    if status is None or (
+        status not in (native.OPTIMAL, native.INFEASIBLE) and mode is not Mode.BRIEF
+    ):
         raise SolverError(f"CP-SAT stopped without an answer, with status {status}")
+    return solve.response

@@ -9,8 +9,8 @@ from ferz.core.normal_form import Compound
 from ferz.processes.loading import is_loaded, load
 from ferz.solvers.protocol import Engine
 
-# "count" is counting without listing.
-Verb = Literal["find", "optimise", "list", "count"]
+# "count" is counting without listing, and "bound" is optimising on the statement's linear facts.
+Verb = Literal["find", "optimise", "list", "count", "bound"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ class Capabilities:
     native: tuple[str, ...] = ()
     # The operations whose nodes it takes as they were stated.
     operations: tuple[str, ...] = ()
-    # It refuses a variable with more values than this.
+    # It refuses a variable with more values than this, or on linear facts, a row of this magnitude.
     most_values: float = math.inf
     # Whether it can refute the reference CNF.
     proves: bool = False
@@ -77,6 +77,11 @@ SWEEP = Capabilities(
     takes_cubes=False,
     kernels="ferz.solvers.sweep",
 )
+# These two serve `auto` and confirmation, and cannot be named.
+BRANCHING = Capabilities(
+    "branching", "ferz.solvers.linear.branching", ("bound",), (), most_values=2**40
+)
+HIGHS = Capabilities("highs", "ferz.solvers.linear.highs", ("bound",), (), most_values=2**20)
 ENGINES = {each.name: each for each in (SAT, CPSAT, SWEEP)}
 # Those that search case by case, and so take any model whose numbers fit.
 SEARCHERS = tuple(each for each in ENGINES.values() if "optimise" in each.questions)

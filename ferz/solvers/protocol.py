@@ -1,16 +1,20 @@
 """What every engine is asked, and how it answers."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import Any, Protocol
 
 from ferz.core.claim import Claim, Cut
 from ferz.core.cubes import Cube
 from ferz.core.deadline import NEVER, POLL, Deadline
+from ferz.core.linear_relaxation import Facts
 from ferz.core.normal_form import NormalForm
 from ferz.core.ragged import Ints
+from ferz.core.statement import Statement
 
 Stats = dict[str, Any]
+IMPATIENT_POLL = 0.002
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,6 +45,8 @@ class Task:
     dense: bool = False
     # Whether the caller has another engine to try, and so wants to hear back early and often.
     impatient: bool = False
+    # Whether the engine is to refuse the model unless it soon has the answer.
+    brief: bool = False
     deadline: Deadline = NEVER
     # Where an engine may keep what serves every cube of this form.
     cache: dict[str, Any] = field(default_factory=dict)
@@ -48,7 +54,16 @@ class Task:
     @property
     def poll(self) -> float:
         """The longest that an engine should wait before it yields."""
-        return POLL / 25 if self.impatient else POLL
+        return IMPATIENT_POLL if self.impatient else POLL
+
+
+def waits(longest: float) -> Iterator[float]:
+    """How long to wait for a thread or a child each time: not at all while the caller is busy."""
+    due = 0.0
+    while True:
+        seconds = longest if monotonic() < due else 0
+        due = monotonic() + seconds + IMPATIENT_POLL / 2
+        yield seconds
 
 
 @dataclass(slots=True, eq=False)
@@ -73,8 +88,8 @@ Progress = Callable[[float], object]
 
 
 class Engine(Protocol):
-    """A module with `search` if it finds solutions, `prepare` if it takes cubes, and the last
-    three if it counts without listing.
+    """A module with `search` if it finds solutions, `prepare` if it takes cubes, `improve` if it
+    bounds an optimum, and the last three if it counts without listing.
 
     Each raises `TimeLimitError` at the deadline, and `TooLargeError` or `UnsupportedError` for a
     model that it cannot take.
@@ -85,6 +100,9 @@ class Engine(Protocol):
     def prepare(self, task: Task) -> None:
         """Do what every cube of the form needs, so that any refusal comes now."""
 
+    def improve(self, aim: "Aim", report: Report) -> Generator[Ints, None, Any]:
+        """Yield better solutions as `search` does, and return why there are no more."""
+
     def plan(self, task: Task) -> float:
         """Get ready to count, and guess how many states that will take."""
 
@@ -93,6 +111,20 @@ class Engine(Protocol):
 
     def estimate(self, task: Task) -> float:
         """Roughly the count, in little time and memory."""
+
+
+@dataclass(slots=True, eq=False)
+class Aim:
+    """What an engine on linear facts is asked: to find a better solution, or rule one out."""
+
+    statement: Statement
+    facts: Facts
+    # Bounds on the columns that the facts force.
+    lo: Ints
+    hi: Ints
+    deadline: Deadline
+    # The cost of the best solution that any engine has found. The caller keeps this up to date.
+    below: int | None = None
 
 
 def advance(search: Finds) -> Ints | Claim:

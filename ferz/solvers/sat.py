@@ -16,7 +16,7 @@ from ferz.solvers.outside_solver import OutsideSession
 from ferz.solvers.protocol import Finds, Report, Task
 from ferz.solvers.sat_formula import LoadedFormula, truths
 from ferz.solvers.sat_session import SatSession
-from ferz.solvers.sat_solvers import sat_solver
+from ferz.solvers.sat_solvers import FOR_CUBES, IN_CUBES, IN_ORDER, sat_solver
 
 # Solutions are handed over in batches that grow to this size, and wait no longer than this.
 LARGEST_BATCH = 1024
@@ -29,7 +29,8 @@ def prepare(task: Task) -> None:
 
 
 def search(task: Task, report: Report) -> Finds:
-    kind, started = sat_solver(task.solver), perf_counter()
+    tuned = bool(task.cube) and task.solver is None
+    kind, started = sat_solver(FOR_CUBES if tuned else task.solver), perf_counter()
     prepare(task)
     cnf: Cnf = task.cache["cnf"]
     report.clauses = len(cnf.clauses)
@@ -54,8 +55,8 @@ def search(task: Task, report: Report) -> Finds:
         session = OutsideSession(task.command, cnf.variables, with_proof)
     else:
         session = SatSession(kind, cnf.variables, with_proof, task)
-        if task.dense:
-            session.go_in_order()
+        if tuned:
+            session.configure(IN_CUBES | IN_ORDER if task.dense else IN_CUBES)
     with closing(session):
         formula, given = LoadedFormula(cnf, session, task), len(task.cuts)
         try:

@@ -53,9 +53,8 @@ class SatInstance:
             # It crashes if it has seen no variable.
             self._add((1, -1))
 
-    def go_in_order(self) -> None:
-        """Have CaDiCaL set the variables true in turn, which is quicker among many solutions."""
-        self._wrapper.configure({"bump": 0, "reverse": 1, "forcephase": 1})
+    def configure(self, options: dict[str, int]) -> None:
+        self._wrapper.configure(options)
 
     def load(self, matrix: Ints) -> None:
         count, width = matrix.shape

@@ -13,7 +13,7 @@ from typing import Any
 from ferz.core.errors import FerzError, SolverError
 from ferz.core.ragged import Ints
 from ferz.processes.children import Child, can_fork, forked, started
-from ferz.solvers.protocol import Stats, Task
+from ferz.solvers.protocol import Stats, Task, waits
 from ferz.solvers.sat_instance import Reply, SatInstance
 from ferz.solvers.sat_solvers import SatSolver
 
@@ -25,7 +25,7 @@ LONGEST_SLICE, IMPATIENT_SLICE = 10_000, 500
 class SatSession:
     def __init__(self, kind: SatSolver, variables: int, with_proof: bool, task: Task) -> None:
         self._instance = SatInstance(kind, variables, with_proof)
-        self._kind, self._deadline, self._poll = kind, task.deadline, task.poll
+        self._kind, self._deadline, self._waits = kind, task.deadline, waits(task.poll)
         self._undisturbed = task.under_test
         self._longest = IMPATIENT_SLICE if task.impatient else LONGEST_SLICE
         self._literals, self._paused = 1, False
@@ -48,8 +48,8 @@ class SatSession:
             self._child is None and overshoot is not None and overshoot <= self._slice
         )
 
-    def go_in_order(self) -> None:
-        self._instance.go_in_order()
+    def configure(self, options: dict[str, int]) -> None:
+        self._instance.configure(options)
 
     def load(self, matrices: Iterable[Ints], literals: int) -> None:
         """Load the formula. A large one is loaded by the child alone, so a kill frees it too."""
@@ -97,7 +97,7 @@ class SatSession:
                 pipe.send((self._unsent, conflicts, assumptions))
                 self._unsent.clear()
                 self._child_state = "solving"
-            if not pipe.poll(self._poll):
+            if not pipe.poll(next(self._waits)):
                 return False, None
             reply, self._child_stats = pipe.recv()
         except (EOFError, ConnectionError):
