@@ -3,21 +3,28 @@
 from itertools import count
 
 import ferz
-from ferz.search import driver, policy, work
+from ferz.search import driver, optimum, policy, work
 from ferz.solvers import sat_session
+from ferz.solvers.engines import BRANCHING, HIGHS, SAT
 
 
 def speed_up(patch, tick):
     """Each look at the clock finds it `tick` seconds later. Deadlines keep the real time."""
     ticks = count()
-    for module in (driver, work):
+    for module in (driver, optimum, work):
         patch.setattr(module, "monotonic", lambda: next(ticks) * tick)
-    patch.setattr(driver, "seconds_loading", lambda: 0)
+    for module in (driver, optimum):
+        patch.setattr(module, "seconds_loading", lambda: 0)
 
 
 def make_sat_pause(patch):
     """A slice this short is left to a child, and SAT pauses while that starts."""
     patch.setattr(sat_session, "IMPATIENT_SLICE", 1)
+
+
+def only_routes(patch, *engines):
+    """Just these may rule out a better solution, whether or not they suit the model."""
+    patch.setattr(policy, "_suited", lambda *given: list(engines))
 
 
 def fail_attempts(patch, *errors):
@@ -54,6 +61,8 @@ def at_random(patch, random):
     mishaps = [ferz.TimeLimitError, ferz.MemoryLimitError]
     fail_attempts(patch, *random.choices(mishaps, k=random.choice([0, 0, 1, 2])))
     patch.setattr(policy, "RANKING", random.choice([policy.RANKING, 0]))
-    patch.setattr(policy, "IN_PROCESS", float("inf"))
+    patch.setattr(policy, "wants_pool", lambda *given: False)
+    if random.random() < 0.5:
+        only_routes(patch, *random.sample([BRANCHING, HIGHS, SAT], random.randint(1, 2)))
     if random.random() < 0.3:
         make_sat_pause(patch)

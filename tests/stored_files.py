@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote. The files stand for what users have stored, and are never made again.
+"""What users have stored. Release 0.1.0 wrote all but `version-2-*`, and none is ever made again.
 
 In a `.thin.zip`, each formula.cnf is replaced by its SHA-256.
 """
@@ -13,7 +13,7 @@ import ferz
 from ferz.formats.dimacs import formula_text
 
 STORED = Path(__file__).parent / "verification" / "stored"
-# What that release said of each piece of evidence.
+# What its writer said of each piece of evidence.
 CLAIMS = json.loads((STORED / "claims.json").read_text())
 
 

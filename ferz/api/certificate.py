@@ -1,11 +1,13 @@
 """The grounds for "none exists" or "none is better": to read, draw, save and check again."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from textwrap import fill
 
 from ferz.api.explanation import argument_for
 from ferz.boards.picture import Picture
 from ferz.core.claim import Refutation
+from ferz.core.derivation import Derivation
 from ferz.core.errors import InputError
 from ferz.core.linear_relaxation import Weights
 from ferz.core.symmetry import Group
@@ -17,7 +19,7 @@ from ferz.render.files import save_pictures, svg_of
 from ferz.render.terminal import draw_part
 from ferz.search.options import Options
 from ferz.verification.archive import Archive, Origin, reading_evidence
-from ferz.verification.evidence import Evidence
+from ferz.verification.evidence import Evidence, Grounds
 from ferz.verification.ledger import Question
 from ferz.verification.replay_certificate import replay_certificate
 from ferz.verification.replay_proof import replay_proof
@@ -33,31 +35,37 @@ def argument_text(argument: Argument, colour: bool = False) -> str:
     return f"{draw_part(argument.picture, colour)}\n\n{words}" if argument.picture else words
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Certificate:
     """Printing it gives the argument."""
 
     question: Question
     origin: Origin | None
-    grounds: Weights | Refutation
+    grounds: Grounds
     # The optimum, or None if there is no solution.
     value: int | None
-    argument: Argument
+    _puzzle: Puzzle | None
+
+    def __post_init__(self) -> None:
+        # Wording a colouring checks it against the board, which is not to wait for a reader.
+        if self._puzzle is not None and isinstance(self.grounds, Weights):
+            _ = self.argument
+
+    @cached_property
+    def argument(self) -> Argument:
+        return argument_for(self.question.statement, self.grounds, self._puzzle)
 
     def __str__(self) -> str:
         return argument_text(self.argument)
 
     def __repr__(self) -> str:
-        kind = "weights" if isinstance(self.grounds, Weights) else "clausal proof"
-        return f"<Certificate: {kind}>"
+        kinds = {Weights: "weights", Derivation: "derivation", Refutation: "clausal proof"}
+        return f"<Certificate: {kinds[type(self.grounds)]}>"
 
     def save(self, path: PathLike) -> None:
         """Write a zip file that `ferz.verify` checks."""
-        weights = self.grounds if isinstance(self.grounds, Weights) else None
         with writing_evidence(path) as writer:
-            if isinstance(self.grounds, Refutation):
-                writer.add(self.grounds)
-            writer.finish(self.question, self.origin, self.value, weights)
+            writer.finish(self.question, self.origin, self.value, self.grounds)
 
     def save_picture(self, path: PathLike) -> None:
         """Draw the coloured board as SVG or PNG."""
@@ -97,25 +105,25 @@ def verify(path: PathLike) -> Verified:
     8 queens: exactly 92 solutions
     """
     with reading_evidence(path) as archive:
-        statement, saved, group, weights = archive.statement, archive.claim, None, None
+        statement, saved, group, grounds = archive.statement, archive.claim, None, None
         if saved.parts:
             group = replay_proof(archive, Options().cores)
         else:
-            weights = replay_certificate(archive)
+            grounds = replay_certificate(archive)
         puzzle = _rebuilt(archive)
     kind, value = saved.claim, int(saved.value or 0)
     claim = "no solution exists" if kind == "infeasible" else _answer_text(archive, group, value)
     size = f"a model of {statement.declared:,} variables and {len(statement.roots):,} constraints"
     return Verified(
         status="satisfiable" if kind == "count" else kind,
-        evidence=Evidence.CERTIFICATE if weights else Evidence.PROOF,
+        evidence=Evidence.CERTIFICATE if grounds else Evidence.PROOF,
         count=None if kind == "optimal" or claim == "a solution exists" else value,
         objective=value if kind == "optimal" else None,
         up_to_symmetry=saved.up_to_symmetry,
         puzzle=puzzle.title if puzzle else None,
         claim=f"{puzzle.title if puzzle else size}: {claim}",
         setting=puzzle.setting() if puzzle else [],
-        argument=argument_for(statement, weights, puzzle) if weights else None,
+        argument=argument_for(statement, grounds, puzzle, archive.recipe) if grounds else None,
     )
 
 

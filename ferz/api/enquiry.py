@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from ferz.api.certificate import Certificate
-from ferz.api.explanation import argument_for
 from ferz.api.result import Result, Status
 from ferz.api.scope import Scope
 from ferz.api.solution import Solution
@@ -87,9 +86,10 @@ class Enquiry:
         # Where any one solution will do, it is its own evidence.
         if confirmation and not (found and run.goal in ANY_ONE):
             status, evidence = status if found else Status.INFEASIBLE, confirmation.evidence
-        objective, bound, least = None, None, run.cubes.report.least_cost if run.cubes else None
+        objective, bound, least = None, None, run.least_cost
         if self._kept and (aim := run.question.statement.objective):
-            cost = run.question.statement.cost(self._kept.values)
+            cost = run.optimum.ledger.cost
+            assert cost is not None
             status, least = (Status.OPTIMAL, cost) if confirmation else (status, least)
             objective = aim.value(cost)
             bound = None if least is None else aim.value(min(least, cost))
@@ -117,5 +117,6 @@ class Enquiry:
         # A refutation that rests on symmetry is complete only with the reasons for that.
         if grounds is None or (run.question.group and not isinstance(grounds, Weights)):
             return None
-        argument = argument_for(run.question.statement, grounds, self._puzzle)
-        return Certificate(replace(run.question, rules=None), run.origin, grounds, value, argument)
+        return Certificate(
+            replace(run.question, rules=None), run.origin, grounds, value, self._puzzle
+        )

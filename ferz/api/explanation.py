@@ -1,21 +1,28 @@
 """From checked grounds to an argument that a person can follow."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 import numpy as np
 
 from ferz.core.claim import Refutation
-from ferz.core.linear_relaxation import RULES, Weights
-from ferz.core.notation import Notation
+from ferz.core.derivation import Derivation, Rounded
+from ferz.core.errors import VerificationError
+from ferz.core.linear_relaxation import RULES, Facts, Weights, linear_facts
+from ferz.core.notation import Notation, listed
 from ferz.core.places import Origins, origins_of
 from ferz.core.ragged import Ints
+from ferz.core.recipe import DEFAULT, Recipe
 from ferz.core.statement import Statement
 from ferz.models import Puzzle
 from ferz.models.colourings import Argument, picture_of
+from ferz.verification.evidence import Grounds
 from ferz.verification.weights import Contradiction, check_weights
 
 # How many kinds of weighted fact are shown.
 SHOWN = 12
+# A sum with a larger weight was found in floats, and is no easier to follow for being shown.
+LARGEST_WEIGHT = 100_000
 # The left sides of the facts that are not on the model's own terms, given their atom and part.
 WORDING = {
     "degree": "(chosen edges at node number {part}, counting from 0) - {amount}",
@@ -28,8 +35,13 @@ WORDING = {
 
 
 def argument_for(
-    statement: Statement, grounds: Weights | Refutation, puzzle: Puzzle | None
+    statement: Statement, grounds: Grounds, puzzle: Puzzle | None, recipe: Recipe = DEFAULT
 ) -> Argument:
+    if isinstance(grounds, Derivation):
+        facts = linear_facts(statement, recipe=recipe, tied=True)
+        if (plain_sum := _as_weights(statement, facts, grounds, recipe)) is None:
+            return Argument(None, _outline(statement, facts, grounds))
+        grounds = plain_sum
     if isinstance(grounds, Refutation):
         steps = int((~grounds.proof.deletions).sum())
         sentence = (
@@ -49,9 +61,7 @@ def argument_for(
         if len(weights) == 1:
             picture = picture_of(puzzle.board, weights.popitem()[1])
     lines = ["These facts follow from the constraints. Multiply them as follows, and add them up:"]
-    if statement.objective and grounds.best is not None:
-        value = statement.objective.value(statement.cost(grounds.best))
-        lines.insert(0, f"A solution reaches {value}. Suppose that there is a better one.")
+    lines = _supposition(statement, grounds.best) + lines
     lines += _weighted_facts(statement, grounds, origins, contradiction, picture is not None)
     if modulus := grounds.modulus:
         remainder = contradiction.constant % modulus
@@ -70,6 +80,47 @@ def argument_for(
             f"is {contradiction.constant}."
         )
     return Argument(picture, lines)
+
+
+def _supposition(statement: Statement, best: Ints | None) -> list[str]:
+    if statement.objective is None or best is None:
+        return []
+    value = statement.objective.value(statement.cost(best))
+    return [f"A solution reaches {value}. Suppose that there is a better one."]
+
+
+def _as_weights(
+    statement: Statement, facts: Facts, derivation: Derivation, recipe: Recipe
+) -> Weights | None:
+    """The same argument, if it is one sum with small weights that needs no other kind of step."""
+    sums = [each for case in derivation.cases for each in case.sums]
+    if len(sums) != 1 or sums[0].facts.max(initial=0) > len(facts):
+        return None
+    better = (RULES.index("linear"), len(statement.lo), 0)
+    names, weights = np.vstack([facts.names, better])[sums[0].facts], sums[0].weights
+    if np.abs(weights).max(initial=0) <= LARGEST_WEIGHT:
+        with suppress(VerificationError):
+            check_weights(statement, plain := Weights(names, weights, 0, derivation.best, recipe))
+            return plain
+    return None
+
+
+def _outline(statement: Statement, facts: Facts, derivation: Derivation) -> list[str]:
+    lines = _supposition(statement, derivation.best)
+    sums = [each.facts for case in derivation.cases for each in case.sums]
+    if not sums:
+        return [*lines, "The bounds that the constraints force, one after another, leave no room."]
+    cases = sum(case.split is None for case in derivation.cases)
+    opening = f"There are {cases:,} cases. In each, weighted" if cases > 1 else "Weighted"
+    lines.append(
+        f"{opening} sums of facts that follow from the constraints give a contradiction. "
+        f"The sums, {len(sums):,} in all, were checked in exact integers."
+    )
+    rounded = [each.total.facts for each in derivation.lemmas if isinstance(each, Rounded)]
+    used = np.unique(np.concatenate(sums + rounded))
+    notes = np.unique(origins_of(statement, facts.names[used[used < len(facts)]]).notes)
+    labels = dict.fromkeys(filter(None, (statement.notes[at].label for at in notes[notes >= 0])))
+    return lines + [f"Among the constraints used: {listed(labels)}."] * bool(labels)
 
 
 def _is_own(statement: Statement, origins: Origins, puzzle: Puzzle) -> bool:

@@ -23,7 +23,7 @@ from ferz.verification.evidence import Evidence
 
 MEANINGS = {
     Evidence.WITNESS: "checked against the model",
-    Evidence.CERTIFICATE: "weights checked in exact integers",
+    Evidence.CERTIFICATE: "an argument checked in exact integers",
     Evidence.PROOF: "a clausal proof was checked",
     Evidence.AGREEMENT: "a second engine agrees",
     Evidence.UNCONFIRMED: "one engine's word",
@@ -185,10 +185,9 @@ def result_json(model: Model, result: Result, counting: bool) -> dict[str, Any]:
         fields["puzzle"] = {"name": model.name, **_plain(model.arguments)}
     if result.class_sizes is not None:
         fields["class_sizes"] = result.class_sizes
-    if result.certificate and isinstance(grounds := result.certificate.grounds, Weights):
-        fields["certificate"] = _argument_json(result.certificate.argument) | {
-            "modulus": grounds.modulus
-        }
+    if (certificate := result.certificate) and result.evidence is Evidence.CERTIFICATE:
+        modulus = certificate.grounds.modulus if isinstance(certificate.grounds, Weights) else 0
+        fields["certificate"] = _argument_json(certificate.argument) | {"modulus": modulus}
     if result.objective is not None:
         fields |= {"objective": result.objective, "bound": result.bound}
     return fields | {"stats": result.stats}

@@ -1,9 +1,12 @@
 """Where work runs: in this process, in a pool of our own, or on the caller's executor."""
 
+import gc
 import logging
 import multiprocessing
 import os
 import signal
+import sys
+import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
@@ -27,10 +30,16 @@ class Pool:
     ended. The pool is then `closed`, and does each task at once in the caller's thread.
     """
 
-    def __init__(self, executor: Executor | None, size: int) -> None:
+    def __init__(self, executor: Executor | None, size: int, forking: bool = False) -> None:
+        """With `forking`, the processes are copies of this one whenever that is safe."""
         self._executor: Any = executor
+        self._forking = forking and sys.platform == "linux"
         self.size, self.is_foreign = size, executor is not None
         self.closed = not self.is_foreign and multiprocessing.current_process().daemon
+
+    @property
+    def would_fork(self) -> bool:
+        return self._forking and not threads.any_running()
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> "Future[T]":
         while not self.closed:
@@ -51,9 +60,15 @@ class Pool:
 
     def _started(self) -> Any:
         start = load("loky", NEVER).ProcessPoolExecutor
-        with threads.lock:
+        with threads.lock, warnings.catch_warnings():
+            # The workers take no lock that a thread of the user's could have held.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            context = multiprocessing.get_context("fork") if self.would_fork else None
             threads.pools.add(self)
-        return start(self.size, initializer=_follow, initargs=(os.getpid(),))
+            executor = start(self.size, None, None, None, context, _follow, (os.getpid(),))
+            # The first task starts all the processes, and only then the pool's threads.
+            executor.submit(int)
+        return executor
 
     def close(self) -> None:
         if self._executor is not None and not self.is_foreign:
@@ -69,6 +84,10 @@ def _follow(parent: int) -> None:
         if os.getppid() != parent:
             os._exit(1)
 
+    # Collecting the parent's objects would run their finalisers.
+    gc.freeze()
+    # A worker that grew would be replaced from one of the pool's threads, where no fork is safe.
+    sys.modules["loky.process_executor"]._MAX_MEMORY_LEAK_SIZE = sys.maxsize  # type: ignore[attr-defined]
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.getLogger("ferz").setLevel(logging.ERROR)
     if hasattr(os, "fork"):

@@ -62,7 +62,7 @@ def in_thread(job: Callable[[], T], daemon: bool = False) -> "Future[T]":
     return future
 
 
-def in_background(job: Callable[[], object], stop: Callable[[], object]) -> None:
+def in_background(job: Callable[[], object], stop: Callable[[], object]) -> "Future[object]":
     """For a job that may wait for ever on its caller, as that of a half-used iterator does.
 
     When the program ends, which is once all its own threads have, the job is stopped and awaited.
@@ -78,6 +78,7 @@ def in_background(job: Callable[[], object], stop: Callable[[], object]) -> None
     future = in_thread(job, daemon=True)
     atexit.register(finish)
     future.add_done_callback(lambda _: atexit.unregister(finish))
+    return future
 
 
 def watched(jobs: Sequence[Callable[[], T]], deadline: Deadline) -> list[T]:

@@ -16,7 +16,28 @@ class Action:
 
 @dataclass(frozen=True, slots=True)
 class FindCertificate(Action):
-    """Against any solution, or once a search is exhausted, against a better one."""
+    """Weights against any solution."""
+
+
+@dataclass(frozen=True, slots=True)
+class Relax(Action):
+    """Draw the linear facts from the model, and measure them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Bound(Action):
+    """Start or go on with this engine's route to ruling out a better solution."""
+
+    engine: Capabilities
+    # For work that cannot pause. None means no limit.
+    seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Drop(Action):
+    """Give up that route."""
+
+    engine: Capabilities
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +61,13 @@ class Search(Action):
     # Whether another engine may yet take over, and would need the solutions given so far.
     impatient: bool = False
     keep: bool = False
+    # Whether it is to give up unless it soon has the answer.
+    brief: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Confirm(Action):
-    """End an exhausted search: by the certificate if one was found, or else by `routes`."""
+    """End an exhausted search: by the grounds that were found beside it, or else by `routes`."""
 
     engine: Capabilities
 

@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Any
 
-from ferz.core.claim import Claim, Refutation
+from ferz.core.claim import Claim
 from ferz.core.deadline import Deadline
 from ferz.core.errors import TimeLimitError, TooLargeError, VerificationError
-from ferz.core.linear_relaxation import Weights
 from ferz.processes.loading import load
 from ferz.search import policy
 from ferz.solvers.engines import Capabilities
 from ferz.solvers.protocol import Report, Task, advance
 from ferz.verification import CHECKER
-from ferz.verification.evidence import Evidence
+from ferz.verification.evidence import Evidence, Grounds
 from ferz.verification.ledger import Ledger
 
 
@@ -22,7 +21,7 @@ from ferz.verification.ledger import Ledger
 class Confirmation:
     evidence: Evidence
     route: str | None = None
-    grounds: Weights | Refutation | None = None
+    grounds: Grounds | None = None
 
     def without_proof(self) -> "Confirmation":
         return replace(self, grounds=None)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ferz.core.claim import Refutation
-from ferz.core.cubes import within
+from ferz.core.cubes import Cube, within
 from ferz.core.deadline import POLL
 from ferz.core.errors import InputError, TimeLimitError
 from ferz.processes.executors import result_unless_lost
@@ -36,10 +36,16 @@ COUNTS = ("cubes", "conflicts", "decisions", "propagations", "restarts", "cuts",
 SUMMED = (*COUNTS, "encode_seconds", "check_seconds", "confirm_seconds")
 
 
+def added(totals: Stats, more: Stats) -> Stats:
+    return totals | more | {n: totals.get(n, 0) + more[n] for n in SUMMED if n in more}
+
+
 class Exhausted(NamedTuple):
     """The whole search has ended in this process. The next step confirms that."""
 
     has_proof: bool
+    # With an objective, the least that it found.
+    cost: int | None
 
 
 class Cubes:
@@ -68,6 +74,8 @@ class Cubes:
         self.report = Report()
         self._totals: Stats = {}
         self._losses: Counter[Part] = Counter()
+        # For each cube that was split, how many of its parts have been handed back.
+        self._handed_back: Counter[Cube] = Counter()
         self._next_checkpoint = 0.0
         self._steps = self._all_steps(executor, whole)
 
@@ -83,8 +91,7 @@ class Cubes:
 
     @property
     def stats(self) -> Stats:
-        totals, own = self._totals, self.report.stats
-        return totals | own | {n: totals.get(n, 0) + own[n] for n in SUMMED if n in own}
+        return added(self._totals, self.report.stats)
 
     @property
     def done(self) -> float:
@@ -110,6 +117,7 @@ class Cubes:
                 while frontier.parts:
                     self._deadline.check()
                     self._save(when_due=True)
+                    self._split_ahead(set(running.values()))
                     if running or workers.ready(len(frontier.parts)):
                         yield from self._elsewhere(workers, running, whole)
                     else:
@@ -121,6 +129,14 @@ class Cubes:
                 for future in running:
                     future.cancel()
         self._save(when_due=False)
+
+    def _split_ahead(self, busy: set[Part]) -> None:
+        """Searching a cube only to split it is work done twice."""
+        for part in self.frontier.parts[-4 * self._request.cores :]:
+            doomed = policy.splits_unsearched(self._handed_back[part.parent], part.dense)
+            if doomed and part.patience and part not in busy:
+                at = self.frontier.parts.index(part)
+                self.frontier.parts[at : at + 1] = reversed(self._split(part))
 
     def _save(self, when_due: bool) -> None:
         if self._checkpoint and not (when_due and monotonic() < self._next_checkpoint):
@@ -144,7 +160,7 @@ class Cubes:
                     sample = sample if len(sample) else batch.solutions[:1]
                     yield batch
             if work.claim and not part.cube:
-                yield Exhausted(work.claim.drat is not None)
+                yield Exhausted(work.claim.drat is not None, work.ledger.cost)
                 work.outcome.confirmation = self.certificate
             if not work.outcome.confirmation:
                 work.confirm()
@@ -186,7 +202,7 @@ class Cubes:
         if self._checkpoint and self._request.confirm and ending == UNCONFIRMED:
             # A cube whose proof the time limit cut off is left for the next run to confirm.
             self._deadline.check()
-        smaller = [] if ending else self._split(part, outcome)
+        smaller = [] if ending else self._split(self._as_left(part, outcome))
         if ending and self._writer and isinstance(ending.grounds, Refutation):
             self._writer.add(ending.grounds)
         if ending:
@@ -204,16 +220,19 @@ class Cubes:
         frontier.parts.remove(part)
         frontier.parts += reversed(parts)
 
-    def _split(self, part: Part, outcome: Outcome) -> list[Part]:
+    def _as_left(self, part: Part, outcome: Outcome) -> Part:
+        """A cube that was handed back, with what its search has learnt."""
         found = outcome.found
         assert found is not None and part.patience is not None
-        cubes = self._splitter.split(part.cube, found)
-        if cubes is None:
-            return [replace(part, known=found, cuts=outcome.cuts, patience=None)]
-        check_split(part.cube, cubes, self._job.question.over)
-        new, share = len(found) - len(part.known), part.share / len(cubes)
+        self._handed_back[part.parent] += bool(part.cube)
+        new = len(found) - len(part.known)
         patience, dense = policy.after_split(part.patience, new, outcome.report.conflicts)
-        return [
-            Part(cube, found[within(cube, found)], outcome.cuts, patience, dense=dense, share=share)
-            for cube in cubes
-        ]
+        return replace(part, known=found, cuts=outcome.cuts, patience=patience, dense=dense)
+
+    def _split(self, part: Part) -> list[Part]:
+        cubes, known = self._splitter.split(part.cube, part.known), part.known
+        if cubes is None:
+            return [replace(part, patience=None)]
+        check_split(part.cube, cubes, self._job.question.over)
+        each = replace(part, share=part.share / len(cubes), parent=part.cube)
+        return [replace(each, cube=cube, known=known[within(cube, known)]) for cube in cubes]

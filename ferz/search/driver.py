@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from time import monotonic
 
@@ -18,7 +18,6 @@ from ferz.core.errors import (
     UnsupportedError,
     VerificationError,
 )
-from ferz.core.linear_relaxation import Weights
 from ferz.core.normal_form import NormalForm
 from ferz.core.notation import in_decimal
 from ferz.core.ragged import Ints, ints
@@ -29,24 +28,39 @@ from ferz.processes.loading import seconds_loading
 from ferz.search import actions as do, policy
 from ferz.search.checkpoint import Checkpoint
 from ferz.search.confirmation import UNCONFIRMED, Confirmation
-from ferz.search.cubes import Cubes, Exhausted
+from ferz.search.cubes import Cubes, Exhausted, added
 from ferz.search.handover import Handover
 from ferz.search.memory import memory_budget
+from ferz.search.optimum import Optimum
 from ferz.search.options import Options
-from ferz.search.situation import Counting, Features, Finding, Goal, History, Phase, Searching
+from ferz.search.situation import (
+    Bounding,
+    Counting,
+    Features,
+    Goal,
+    History,
+    Linearity,
+    Phase,
+    Searching,
+)
 from ferz.search.symmetries import established
 from ferz.search.work import Job
 from ferz.solvers.engines import SWEEP, Capabilities
 from ferz.solvers.protocol import Progress, Report, Stats, Task
 from ferz.solvers.weights import find_weights
 from ferz.verification.archive import Origin
-from ferz.verification.evidence import Evidence
+from ferz.verification.evidence import PROVED, Evidence
 from ferz.verification.ledger import Batch, Question, RuleCheck
 from ferz.verification.saved import EvidenceWriter, writing_evidence
 from ferz.verification.symmetry import with_symmetry_broken
 from ferz.verification.weights import check_weights
 
 log = logging.getLogger("ferz.search")
+
+
+def _false_optimum(claimant: str, other: str) -> VerificationError:
+    claim = f"the {claimant} search claimed an optimum"
+    return VerificationError(f"{claim}, but {other} found a better solution")
 
 
 class Run:
@@ -81,14 +95,21 @@ class Run:
         self.cubes: Cubes | None = None
         self._searches: dict[Capabilities, Cubes] = {}
         self._grounds: Confirmation | None = None
-        self._incumbent: Ints | None = None
         self._plain_form: NormalForm | None = None
         self._given: list[Ints] = []
         self._handover: Handover | None = None
 
     @property
     def stats(self) -> Stats:
-        return self._report.stats | (self.cubes.stats if self.cubes else {})
+        return added(self._report.stats, self.cubes.stats if self.cubes else {})
+
+    @property
+    def least_cost(self) -> int | None:
+        """The greatest that any engine has shown no solution to cost less than."""
+        reports = [self._report, *(each.report for each in self._searches.values())]
+        return max(
+            (each.least_cost for each in reports if each.least_cost is not None), default=None
+        )
 
     def batches(self) -> Generator[Batch, None, None]:
         """Checked solutions, each once, and an empty batch now and then while there are none."""
@@ -125,6 +146,8 @@ class Run:
         )
         self._request = self._options.request(self.goal, self.question, bool(named))
         self._finder = find_weights(statement, self._deadline)
+        optimum = Optimum(self.question, self._request.cores, self._deadline, self._report)
+        self.optimum = self._stack.enter_context(closing(optimum))
 
     def _following_the_policy(self) -> Generator[Batch, None, None]:
         history, told = self.history, set[tuple[type, object]]()
@@ -133,7 +156,7 @@ class Run:
             # Activities take turns many times a second, so each is told of once in a row of turns.
             if (kind := (type(action), getattr(action, "engine", None))) not in told:
                 log.info("ferz: %.3f s: %s", history.elapsed, action)
-            is_a_turn = isinstance(action, do.Search | do.FindCertificate)
+            is_a_turn = isinstance(action, do.Search | do.FindCertificate | do.Bound)
             told = told | {kind} if is_a_turn else set()
             self.observe(action)
             begun, batch = monotonic(), None
@@ -144,6 +167,7 @@ class Run:
                     raise
                 history.overdue, history.finding.next_step, self._error = True, None, error
             history.elapsed += monotonic() - begun
+            history.searched_last = isinstance(action, do.Search)
             if batch is not None:
                 yield batch
 
@@ -151,6 +175,13 @@ class Run:
         match action:
             case do.FindCertificate():
                 self._find_certificate()
+            case do.Relax():
+                self._relax()
+            case do.Bound():
+                return self._bound(action)
+            case do.Drop(engine=engine):
+                self.optimum.drop(engine)
+                self.history.optimising.routes[engine].ended = True
             case do.Lower():
                 self._lower(action)
             case do.Search():
@@ -176,11 +207,37 @@ class Run:
         except StopIteration as end:
             finding.next_step = None
             if end.value is not None:
-                weights = replace(end.value, best=self._incumbent)
-                check_weights(self.question.statement, weights, self._deadline)
-                self._grounds = Confirmation(Evidence.CERTIFICATE, "weights", weights)
+                check_weights(self.question.statement, end.value, self._deadline)
+                self._grounds = Confirmation(Evidence.CERTIFICATE, "weights", end.value)
                 finding.succeeded = True
         finding.seconds += monotonic() - begun
+
+    def _relax(self) -> None:
+        state, objective = self.history.optimising, self.question.statement.objective
+        assert objective
+        state.linearity, begun = Linearity(), monotonic()
+        with suppress(TooLargeError):
+            state.linearity = Linearity.of(self.optimum.facts, objective.cost)
+        state.relaxing = monotonic() - begun
+
+    def _bound(self, action: do.Bound) -> Batch | None:
+        state, optimum = self.history.optimising, self.optimum
+        route = state.routes.setdefault(action.engine, Bounding())
+        route.turn = 1 + max(each.turn for each in state.routes.values())
+        batch = optimum.step(action.engine, action.seconds, route)
+        self._error = optimum.refusal or self._error
+        if optimum.confirmation:
+            self._grounds = optimum.confirmation
+            state.proved, state.agreed = optimum.confirmation.evidence in PROVED, True
+        if batch and batch.tally and state.claimed is not None:
+            raise _false_optimum(self.backend, action.engine.name)
+        return batch and self._improved(batch)
+
+    def _improved(self, batch: Batch) -> Batch:
+        if batch.tally:
+            self.history.found += 1
+            self.history.optimising.improved = self.history.elapsed
+        return batch
 
     def _lower(self, action: do.Lower) -> None:
         options, statement, deadline = self._options, self.question.statement, self._deadline
@@ -203,6 +260,8 @@ class Run:
         else:
             self._form = self._unbroken_form()
         self.history.features = Features(self._form)
+        if options.checkpoint:
+            Checkpoint(options.checkpoint, self._model, self.question).read(None)
 
     def _unbroken_form(self) -> NormalForm:
         self._plain_form = self._plain_form or lower(self.question.statement, self._deadline)
@@ -245,10 +304,14 @@ class Run:
 
     def _start_search(self, action: do.Search) -> None:
         engine, whole = action.engine, action.keep or self.goal is not Goal.COUNT
-        task = replace(self._task(engine, self._form, action.cores), impatient=action.impatient)
-        if self._request.needs_cubes and not self._request.backend:
+        task = self._task(engine, self._form, action.cores)
+        task = replace(task, impatient=action.impatient, brief=action.brief)
+        first_choice = not self._request.backend and not self.history.searches
+        if self._request.needs_cubes and first_choice:
             # Once a checkpoint is read or a cube sent off, no other engine could take over.
+            begun = monotonic()
             engine.load(self._deadline).prepare(task)
+            self._report.stats["encode_seconds"] = monotonic() - begun
         self._start(Job(self._request, self.question, engine, task), whole)
 
     def _search(self, action: do.Search) -> Batch | None:
@@ -284,21 +347,26 @@ class Run:
         if isinstance(step, Exhausted):
             search.phase, search.has_proof = Phase.EXHAUSTED, step.has_proof
             self._stop_all_but(engine)
-            if self._incumbent is not None:
-                better = self.question.statement.improving_on(self._incumbent)
-                self._finder, history.finding = find_weights(better, self._deadline), Finding()
+            if self.goal is Goal.BEST:
+                self._note_claim(engine, step)
             return None
         if search.phase is Phase.DONE and history.counting.count is None:
             # What the sweep could not do beside the listing, it may yet do in a budget of its own.
             history.counting = Counting(warm=SWEEP.is_warm)
+        if step is not None and self.goal is Goal.BEST:
+            return self._improved(self.optimum.admit(step.solutions)) if step.tally else step
         if step is not None:
             step = self._handover.new_in(step) if self._handover else step
             history.found += sum(size * number for size, number in step.tally.items())
-            if self.goal is Goal.BEST and len(step.solutions):
-                self._incumbent = step.solutions[-1]
             if step.tally:
                 self._stop_all_but(engine)
         return step
+
+    def _note_claim(self, engine: Capabilities, claim: Exhausted) -> None:
+        if claim.cost != self.optimum.ledger.cost:
+            raise _false_optimum(engine.name, "another")
+        if claim.cost is not None and not engine.proves and not self._request.under_test:
+            self.history.optimising.claimed = self.history.elapsed
 
     def _stop_all_but(self, kept: Capabilities | None) -> None:
         for engine in self.history.engines(Phase.RUNNING):
@@ -372,7 +440,8 @@ class Run:
         assert self.confirmation is not None
         statement, grounds = self.question.statement, self.confirmation.grounds
         value = count or None
-        if statement.objective and self._incumbent is not None:
-            value = statement.objective.value(statement.cost(self._incumbent))
-        weights = grounds if isinstance(grounds, Weights) else None
-        writer.finish(self.question, self.origin, value, weights)
+        if statement.objective and self.optimum.ledger.cost is not None:
+            value = statement.objective.value(self.optimum.ledger.cost)
+        # A search has written its own refutations.
+        own = grounds if self.confirmation is self._grounds else None
+        writer.finish(self.question, self.origin, value, own)

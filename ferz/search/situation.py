@@ -1,5 +1,6 @@
 """What the policy is told: the request, the model's features, and what has happened so far."""
 
+import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from ferz.core.linear_relaxation import RULES, Facts
 from ferz.core.normal_form import Compound, Linear, NormalForm, Table
 from ferz.core.ragged import alike, totals
 from ferz.core.rows import Rows
@@ -83,6 +85,22 @@ class Features:
         return max(map(shapes, self._linear), default=0)
 
 
+@dataclass(frozen=True, slots=True)
+class Linearity:
+    """Measures of a statement's linear facts."""
+
+    # Whether they say all that the model does, and the share of them that hold only case by case.
+    exact: bool = False
+    cases: float = 0.0
+    magnitude: float = math.inf
+
+    @staticmethod
+    def of(facts: Facts, cost: Rows) -> "Linearity":
+        rows = (each.magnitudes(facts.lo, facts.hi).max(initial=0) for each in (facts.rows, cost))
+        cases = np.count_nonzero(facts.names[:, 0] == RULES.index("case"))
+        return Linearity(facts.exact, cases / max(1, len(facts)), float(max(rows)))
+
+
 class Phase(Enum):
     RUNNING = auto()
     # The engine says that there is nothing more, and that is yet to be confirmed.
@@ -118,6 +136,36 @@ class Finding:
 
 
 @dataclass(slots=True)
+class Bounding:
+    """One engine's route to ruling out a better solution."""
+
+    seconds: float = 0.0
+    # The number of its last turn among those of all routes.
+    turn: int = 0
+    ended: bool = False
+
+
+@dataclass(slots=True)
+class Optimising:
+    linearity: Linearity | None = None
+    # The seconds that it took to draw the facts.
+    relaxing: float = 0.0
+    routes: dict[Capabilities, Bounding] = field(default_factory=dict)
+    # When the best solution was found, and when a search said that there is no better.
+    improved: float = 0.0
+    claimed: float | None = None
+    # What the routes have come to.
+    proved: bool = False
+    agreed: bool = False
+
+    def route(self, engine: Capabilities) -> Bounding:
+        return self.routes.get(engine, Bounding())
+
+    def whose_turn(self, engines: list[Capabilities]) -> Capabilities:
+        return min(engines, key=lambda each: self.route(each).turn)
+
+
+@dataclass(slots=True)
 class Counting:
     """The work of the engine that counts without listing."""
 
@@ -146,8 +194,11 @@ class History:
     # How many solutions have been given, with every member of a class.
     found: int = 0
     searches: dict[Capabilities, Searching] = field(default_factory=dict)
+    # Whether the last action was a search's step.
+    searched_last: bool = False
     finding: Finding = field(default_factory=Finding)
     counting: Counting = field(default_factory=Counting)
+    optimising: Optimising = field(default_factory=Optimising)
 
     @property
     def searched(self) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ferz.core.cubes import Cube, Decision
 from ferz.core.normal_form import AtMostOne, NormalForm
-from ferz.core.ragged import Ints, Mask, Ragged, starts_of, totals
+from ferz.core.ragged import Ints, Mask, Ragged, fold, starts_of, totals
 
 # A cube is cut into no more parts than this at once.
 MOST_PARTS = 32
@@ -63,7 +63,9 @@ class Splitter:
         candidates = (self._choices & (left.sizes > 1)).nonzero()[0]
         if not len(candidates):
             return []
-        literals = left.take(candidates[[left.sizes[candidates].argmin()]]).items
+        # Of those, the one that a search through the variables in order would finish first.
+        last = fold(np.maximum, self._groups.items, self._groups.starts)[candidates]
+        literals = left.take(candidates[np.lexsort((last, left.sizes[candidates]))[:1]]).items
         return [
             Decision(literal // 2 - 1, 1, True) for literal in literals[:-1][:MOST_PARTS].tolist()
         ]

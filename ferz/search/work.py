@@ -43,6 +43,8 @@ class Part:
     dense: bool = False
     # Its guessed share of the whole search.
     share: float = 1.0
+    # The cube that was split to make it.
+    parent: Cube = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,14 +82,14 @@ class Work:
             known=part.known,
             cuts=list(part.cuts),
             wants_proof=confirming.wanted,
-            dense=part.dense and job.task.solver is None,
+            dense=part.dense,
             impatient=job.task.impatient and not part.cube,
         )
 
     def batches(self) -> Generator[Batch, None, None]:
         """Checked solutions, and an empty batch now and then. If they run out, `claim` is set."""
         job, part, ledger, report = self._job, self._part, self.ledger, self.outcome.report
-        most = len(part.known) + policy.most_solutions(job.engine, not part.cube, self._task.dense)
+        most = len(part.known) + policy.most_solutions(job.engine, not part.cube)
         # Splitting a search that has found nothing loses what it learnt, so that needs a reason.
         waits_for_one = not (part.cube or job.request.needs_cubes)
         engine = job.engine.load(self._task.deadline)
@@ -120,7 +122,9 @@ class Work:
         confirmation = UNCONFIRMED
         if confirming.wanted:
             earned = policy.BUDGET_FACTOR * self._seconds
-            budget = None if confirming.spare is None else earned + confirming.spare
+            budget = confirming.spare
+            if budget is not None:
+                budget = earned + budget if self._part.cube else policy.budget_for(self._seconds)
             given = (self._task, self.claim, self.ledger, budget)
             confirmation, seconds = confirm(self._job.engine, *given)
             outcome.report.stats["confirm_seconds"], outcome.overdrawn = seconds, seconds - earned

@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib import import_module
 from time import monotonic
 
-from ferz.core.deadline import NEVER
+from ferz.core.deadline import NEVER, Deadline
 from ferz.encodings.registry import adopt, users_encodings
 from ferz.processes.executors import Pool
 from ferz.processes.loading import load
@@ -31,10 +31,10 @@ def _job(token: str, payload: bytes) -> Job:
     return job
 
 
-def _prepare(engine: Capabilities, confirming: bool) -> None:
-    engine.load(NEVER)
+def _prepare(engine: Capabilities, confirming: bool, deadline: Deadline = NEVER) -> None:
+    engine.load(deadline)
     if confirming:
-        load(CHECKER, NEVER)
+        load(CHECKER, deadline)
 
 
 def _run(
@@ -49,7 +49,7 @@ class Workers:
     """Hands out the cubes of one job."""
 
     def __init__(self, job: Job, executor: Executor | None) -> None:
-        self._job, self._pool = job, Pool(executor, job.request.cores)
+        self._job, self._pool = job, Pool(executor, job.request.cores, forking=True)
         self._token, self._payload = secrets.token_hex(8), b""
         self._started = monotonic()
         self._warming: list[Future[None]] = []
@@ -60,8 +60,10 @@ class Workers:
         if pool.is_foreign or pool.closed:
             return pool.is_foreign
         seconds = monotonic() - self._started
-        if not self._warming and policy.wants_pool(pool.size, waiting, seconds):
+        if not self._warming and policy.wants_pool(pool.size, waiting, seconds, pool.would_fork):
             needs = self._job.engine, bool(self._job.request.confirm)
+            if pool.would_fork:
+                _prepare(*needs, self._job.task.deadline)
             self._warming = [pool.submit(_prepare, *needs) for _ in range(pool.size)]
         return any(each.done() for each in self._warming)
 

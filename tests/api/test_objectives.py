@@ -6,8 +6,12 @@ import pytest
 import ferz
 from ferz.solvers import cpsat, sat
 from ferz.solvers.sat_solvers import SAT_SOLVERS
+from ferz.verification.archive import reading_evidence
+from ferz.verification.replay_certificate import replay_certificate
 from ferz.verification.weights import check_weights
+from tests import clocks
 from tests.oracles import assignments
+from tests.stored_files import STORED
 
 
 def knapsack(scale):
@@ -28,7 +32,8 @@ def knapsack(scale):
 def test_the_optimum_is_exact_and_proved(scale, options):
     m, best = knapsack(scale)
     result = ferz.solve(m, **options)
-    assert (result.status, result.evidence) == ("optimal", "proof")
+    assert result.status == "optimal"
+    assert result.evidence == "proof" if "solver" in options else result.evidence != "unconfirmed"
     assert (result.objective, result.bound, result.count) == (best, best, None)
 
 
@@ -39,6 +44,14 @@ def test_a_wide_objective_is_not_walked_down_step_by_step():
     m.maximize(x)
     result = ferz.solve(m, backend="sat")
     assert (result.objective, result.status) == (10**15 - (10**15 - 5) % 1009, "optimal")
+
+
+@pytest.mark.parametrize("backend", ["auto", "cpsat"])
+@pytest.mark.parametrize("most", [10**9, 10**15])
+def test_a_product_is_not_walked_up_on_one_core(backend, most):
+    m = ferz.Model()
+    m.maximize(m.int_var("x", 0, most) * m.bool_var("b"))
+    assert ferz.solve(m, backend=backend, workers=1, time_limit=60).objective == most
 
 
 def test_running_out_of_time_keeps_the_best_solution_and_bound(backend):
@@ -103,20 +116,21 @@ def test_an_objective_that_is_one_comparison(test, confirm):
     ("piece", "side", "most"), [("bishop", 8, 14), ("king", 20, 100), ("knight", 12, 72)]
 )
 def test_weights_confirm_an_optimum(piece, side, most, tmp_path, monkeypatch):
-    monkeypatch.setattr("ferz.search.policy.FOR_AN_OPTIMUM", 600)
+    clocks.speed_up(monkeypatch, 0)
     result = ferz.solve(ferz.models.pieces(side, side, piece=piece))
     assert (result.objective, result.evidence) == (most, "certificate")
     assert f"A solution reaches {most}" in str(result.certificate)
+    assert "Multiply them as follows" in str(result.certificate)
     result.certificate.save(tmp_path / "a.zip")
     checked = ferz.verify(tmp_path / "a.zip")
     assert (checked.status, checked.objective, checked.evidence) == ("optimal", most, "certificate")
 
 
 def test_weights_do_not_pass_for_a_worse_solution_or_none():
-    puzzle = ferz.models.pieces(8, 8, piece="bishop")
-    weights, statement = ferz.solve(puzzle).certificate.grounds, puzzle.statement()
-    fewer = weights.best * (np.arange(64) != weights.best.argmax())
-    for best in (fewer, np.ones(64, int), weights.best[1:], None):
+    with reading_evidence(STORED / "optimum-by-weights.zip") as archive:
+        weights, statement = replay_certificate(archive), archive.statement
+    fewer = weights.best * (np.arange(len(weights.best)) != weights.best.argmax())
+    for best in (fewer, np.ones_like(fewer), weights.best[1:], None):
         with pytest.raises(ferz.VerificationError):
             check_weights(statement, replace(weights, best=best))
     with pytest.raises(ferz.VerificationError, match="no objective"):

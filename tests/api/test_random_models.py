@@ -108,3 +108,4 @@ def test_auto_is_right_whatever_the_clock_says(part):
             assert (ferz.solve(twin.model, **options).solution is not None) == satisfiable
         met.update(actions)
     assert met >= {"Search (sat)", "Search (cpsat)", "Estimate (sweep)", "TakeOver (sweep)"}
+    assert met >= {"Bound (branching)", "Bound (sat)", "Bound (highs)"}

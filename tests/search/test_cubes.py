@@ -28,10 +28,13 @@ def small_cubes(monkeypatch):
     monkeypatch.setattr("ferz.search.policy.MOST_SOLUTIONS", 3)
 
 
-@pytest.fixture
-def eager_pool(monkeypatch, small_cubes):
+@pytest.fixture(params=["forked", "spawned"])
+def eager_pool(request, monkeypatch, small_cubes):
     """Our own pool takes over as soon as there are cubes."""
-    monkeypatch.setattr("ferz.search.policy.IN_PROCESS", 0)
+    if request.param == "spawned":
+        monkeypatch.setattr("ferz.processes.executors.Pool.would_fork", False)
+    monkeypatch.setattr("ferz.search.policy.FORKING", 0)
+    monkeypatch.setattr("ferz.search.policy.SPAWNING", 0)
     ready = ferz.search.workers.Workers.ready
     monkeypatch.setattr(
         "ferz.search.workers.Workers.ready", lambda self, n: ready(self, n) or n > 1
@@ -39,7 +42,9 @@ def eager_pool(monkeypatch, small_cubes):
 
 
 def workers():
-    return [each for each in multiprocessing.active_children() if "Loky" in each.name]
+    return [
+        each for each in multiprocessing.active_children() if each.name.startswith(("Loky", "Fork"))
+    ]
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -191,6 +196,8 @@ def test_a_checkpoint_belongs_to_one_question(tmp_path):
     for model, options in ((queens(7), {}), (queens(8), {"up_to_symmetry": True})):
         with pytest.raises(ferz.InputError, match="another model or question"):
             ferz.count(model, checkpoint=path, **options)
+    with pytest.raises(ferz.InputError, match="another model or question"):
+        ferz.count(tiling(8, pieces="domino", remove="a1,h8"), checkpoint=path)
     assert path.read_text() == saved
     for text, message in (
         (saved.replace(":92", ":93"), "damaged"),

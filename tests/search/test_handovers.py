@@ -17,11 +17,12 @@ from ferz.search.confirmation import UNCONFIRMED
 from ferz.solvers import cpsat, sat, sweep
 from ferz.solvers.engines import ENGINES, Capabilities
 from tests import clocks
+from tests.oracles import pigeons
 
 
 @pytest.fixture
 def actions(monkeypatch):
-    monkeypatch.setattr(policy, "IN_PROCESS", float("inf"))
+    monkeypatch.setattr(policy, "wants_pool", lambda *given: False)
     return clocks.recorded(monkeypatch)
 
 
@@ -53,6 +54,16 @@ def test_the_first_to_answer_wins_a_race(monkeypatch, actions, slow, winner):
     assert (refuted.status, refuted.backend, refuted.evidence) == ("infeasible", winner, "proof")
 
 
+def test_on_one_core_the_rival_has_one_brief_turn(monkeypatch, actions):
+    result = ferz.solve(pigeons(30), workers=1, confirm=False, time_limit=60)
+    assert (result.status, result.backend) == ("infeasible", "cpsat")
+    actions.clear()
+    monkeypatch.setattr(cpsat, "BRIEF_WORK", 0)
+    monkeypatch.setattr("ferz.solvers.sat_session.LONGEST_SLICE", 100)
+    assert ferz.solve(pigeons(8), workers=1, confirm=False).backend == "sat"
+    assert follows(actions, "Search (sat)", "Search (cpsat)", "Search (sat)")
+
+
 @pytest.mark.parametrize("refusing", [sat, cpsat])
 def test_the_other_engine_serves_where_one_refuses(monkeypatch, actions, refusing):
     def refuse(*_):
@@ -60,6 +71,7 @@ def test_the_other_engine_serves_where_one_refuses(monkeypatch, actions, refusin
 
     monkeypatch.setattr(sat, "search", stalling(3, sat.search))
     monkeypatch.setattr(refusing, "search", refuse)
+    monkeypatch.setattr(policy, "bounders", lambda *given: [])
     best = ferz.models.pieces(3, 3, piece="king")
     results = [ferz.solve(each, workers=2, confirm=False) for each in (queens(8), best)]
     assert {each.backend for each in results} == {"cpsat" if refusing is sat else "sat"}
@@ -84,7 +96,7 @@ def test_weights_stand_in_for_the_proof_of_a_search(monkeypatch, actions):
 
 
 def test_a_listing_goes_on_to_confirm_the_sweeps_count(monkeypatch, actions):
-    clocks.speed_up(monkeypatch, 0.04)
+    clocks.speed_up(monkeypatch, 0.02)
     result = ferz.count(queens(8))
     assert (result.count, result.backend, result.evidence) == (92, "sat", "proof")
     assert follows(actions, "Search (sat)", "Count (sweep)", "Search (sat)", "Finish (sat)")

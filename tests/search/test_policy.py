@@ -8,18 +8,21 @@ import pytest
 import ferz
 from ferz.lowering import lower
 from ferz.search import actions as do
-from ferz.search.policy import next_action, routes, searchers
+from ferz.search.policy import bounders, next_action, routes, searchers
 from ferz.search.situation import (
+    Bounding,
     Counting,
     Features,
     Finding,
     Goal,
     History,
+    Linearity,
+    Optimising,
     Phase,
     Request,
     Searching,
 )
-from ferz.solvers.engines import CPSAT, SAT, SWEEP
+from ferz.solvers.engines import BRANCHING, CPSAT, HIGHS, SAT, SWEEP
 
 PLAIN = {
     "circuits": False,
@@ -46,7 +49,9 @@ def after(seconds, search=None, found=100, **counting):
     """SAT has searched so long, and the certificate finder has given up."""
     searches = {SAT: search or Searching(steps=1, seconds=seconds)}
     finding = Finding(next_step=None)
-    return History(seconds, False, features(), found, searches, finding, Counting(**counting))
+    return History(
+        seconds, False, features(), found, searches, finding=finding, counting=Counting(**counting)
+    )
 
 
 def told(asked, history):
@@ -98,7 +103,7 @@ def test_the_finder_keeps_to_its_share():
     history.finding = Finding(seconds=0.05, next_step=0.04)
     assert told(request(Goal.ONE, cores=1), history) == "FindCertificate"
     history.finding.next_step = 0.4
-    assert told(request(Goal.ONE, cores=1), history) == "Search (sat)"
+    assert told(request(Goal.ONE), history) == "Search (sat)"
     assert told(request(Goal.PROOF), history) == "FindCertificate"
 
 
@@ -106,7 +111,8 @@ def test_the_race():
     assert told(request(Goal.ONE), after(0.01, Searching(steps=1), 0)) == "Search (sat)"
     history = after(0.01, Searching(steps=2), 0)
     assert told(request(Goal.ONE), history) == "Search (cpsat)"
-    for alone in ({"cores": 1}, {"saving": True}, {"backend": SAT}):
+    assert next_action(request(Goal.ONE, cores=1), history).brief
+    for alone in ({"saving": True}, {"backend": SAT}):
         assert told(request(Goal.ONE, **alone), history) == "Search (sat)"
     history.searches[CPSAT] = Searching(steps=2)
     assert told(request(Goal.ONE), history) == "Search (sat)"
@@ -135,7 +141,7 @@ TRIED = {"states": 1e6, "attempts": 1, "began": 0.5}
         (request(), after(2.1, **TRIED, estimate=1e4), "Count (sweep)"),
         (request(), after(0.5, **TRIED, estimate=1e7), "Count (sweep)"),
         (request(Goal.ALL), after(0.5, **TRIED, estimate=1e7), "Search (sat)"),
-        (request(), after(0.5, **TRIED, count=10**4), "Search (sat)"),
+        (request(), after(0.5, **TRIED, count=500), "Search (sat)"),
         (request(), after(2, **TRIED, count=10**4), "Finish (sweep)"),
         (request(), after(0.5, **TRIED, count=10**9), "Finish (sweep)"),
         (request(confirm=False), after(0.5, **TRIED, count=200), "Finish (sweep)"),
@@ -152,8 +158,67 @@ def test_the_sweep_beside_a_listing(asked, history, expected):
 
 
 def test_a_hopeless_listing_leaves_the_sweep_no_limit():
-    assert next_action(request(), after(0.5, **TRIED, estimate=1e7)).seconds == pytest.approx(150)
+    assert next_action(request(), after(0.5, **TRIED, estimate=1e7)).seconds == pytest.approx(50)
     assert next_action(request(), after(0.5, **TRIED, estimate=1e12)).seconds is None
+
+
+LINEAR, SCHEDULE, OTHER = Linearity(True, 0, 1e3), Linearity(True, 0.5, 1e3), Linearity(False, 0, 1)
+
+
+def optimising(linearity, seconds=0.1, claimed=None, widest_sum=1000, **state):
+    """CP-SAT has had a solution from the start, and has just had its turn."""
+    history = after(seconds)
+    history.features, history.searched_last = features(widest_sum=widest_sum), True
+    history.searches = {CPSAT: Searching(Phase.RUNNING if claimed is None else Phase.EXHAUSTED)}
+    history.optimising = Optimising(linearity, claimed=claimed, **state)
+    return history
+
+
+@pytest.mark.parametrize(
+    ("given", "history", "ranked"),
+    [
+        ({}, optimising(LINEAR), [BRANCHING, HIGHS]),
+        ({}, optimising(LINEAR, widest_sum=50), [BRANCHING, SAT, HIGHS]),
+        ({}, optimising(Linearity(True, 0, 1e8)), [BRANCHING]),
+        ({}, optimising(Linearity(True, 0, 1e15)), [SAT]),
+        ({}, optimising(SCHEDULE), [SAT, HIGHS]),
+        ({}, optimising(OTHER), [SAT]),
+        ({"confirm": False}, optimising(LINEAR), [BRANCHING]),
+        ({"confirm": "require"}, optimising(SCHEDULE), [SAT]),
+        ({}, optimising(LINEAR, routes={BRANCHING: Bounding(ended=True)}), [HIGHS]),
+    ],
+)
+def test_the_routes_to_an_optimum(given, history, ranked):
+    assert bounders(request(Goal.BEST, **given), history) == ranked
+
+
+TAKEN = {BRANCHING: Bounding(seconds=0.5, turn=9)}
+
+
+@pytest.mark.parametrize(
+    ("given", "history", "expected"),
+    [
+        ({}, History(), "Relax"),
+        ({"backend": SAT}, History(), "Lower"),
+        ({}, History(optimising=Optimising(LINEAR)), "Bound (branching)"),
+        ({}, History(optimising=Optimising(LINEAR, routes=TAKEN)), "Lower"),
+        ({"cores": 1}, History(optimising=Optimising(LINEAR, routes=TAKEN)), "Bound (branching)"),
+        ({}, History(optimising=Optimising(SCHEDULE)), "Lower"),
+        ({}, optimising(SCHEDULE), "Bound (sat)"),
+        ({}, optimising(SCHEDULE, improved=0.09), "Search (cpsat)"),
+        ({"cores": 1}, optimising(SCHEDULE), "Search (cpsat)"),
+        ({}, optimising(LINEAR, 0.1, 0.1, routes=TAKEN), "Bound (branching)"),
+        ({}, optimising(LINEAR, 0.2, 0.1, routes=TAKEN), "Bound (highs)"),
+        ({"cores": 1}, optimising(LINEAR, 0.6, 0.1, routes=TAKEN), "Drop (branching)"),
+        ({}, optimising(LINEAR, 0.2, 0.1, agreed=True), "Finish (cpsat)"),
+        ({}, optimising(LINEAR, 1.2, 0.1), "Finish (cpsat)"),
+        ({}, optimising(LINEAR, 7.9, 2), "Bound (branching)"),
+        ({}, optimising(LINEAR, 8.1, 2), "Finish (cpsat)"),
+        ({"confirm": "require"}, optimising(LINEAR, 99, 0.1), "Bound (branching)"),
+    ],
+)
+def test_the_steps_to_an_optimum(given, history, expected):
+    assert told(request(Goal.BEST, **given), history) == expected
 
 
 def test_when_time_runs_out():

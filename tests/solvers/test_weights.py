@@ -198,7 +198,7 @@ def test_every_rule_gives_facts_that_hold_in_every_solution():
     m.add(b[0] | (x[1] == 1) | (x[2] != 0), ~(b[1] & ~b[2]), ~b[0])
     m.add(ferz.circuit([1 + b[1], 2 - 2 * b[1], b[1]]))
     statement, facts = m.statement(), linear_facts(m.statement())
-    assert {RULES[rule] for rule in facts.names[:, 0]} == set(RULES)
+    assert {RULES[rule] for rule in facts.names[:, 0]} == set(RULES[: RULES.index("gate")])
     solutions = np.array([each.values for each in ferz.solutions(m)])
     taken = [
         solutions[:, at] == v for at, values in [(0, 4), (1, 4), (2, 4)] for v in range(values)

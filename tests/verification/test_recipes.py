@@ -21,7 +21,7 @@ from ferz.encodings.cnf import encode
 from ferz.lowering import lower
 from ferz.models import knight, queens, tiling
 from ferz.verification.symmetry import with_symmetry_broken
-from tests import stored_models
+from tests import optima, stored_models
 from tests.stored_files import CLAIMS, STORED, claim_of
 
 RANGES = {each.name: each.type for each in msgspec.inspect.type_info(Recipe).fields}
@@ -105,7 +105,7 @@ def shaped_by(recipe, model):
             group.extend(each, NEVER)
         statement = with_symmetry_broken(statement, group, NEVER, recipe)
     matrices = encode(lower(statement, NEVER, recipe), {}).clauses.matrices
-    facts = linear_facts(statement, NEVER, recipe)
+    facts = linear_facts(statement, NEVER, recipe, tied=True)
     return b"".join(each.tobytes() for each in matrices), facts.names.tobytes()
 
 
@@ -118,9 +118,12 @@ def test_each_field_shapes_some_formula_or_facts(values):
         stored_models.narrow_thresholds(),
         stored_models.totalizer_budget(),
         stored_models.tables(),
+        optima.project(),
+        optima.job_shop(),
+        optima.tour(),
     ]
-    changed = replace(VERSION_1, **values)
-    assert any(shaped_by(changed, each) != shaped_by(VERSION_1, each) for each in models)
+    changed = replace(DEFAULT, **values)
+    assert any(shaped_by(changed, each) != shaped_by(DEFAULT, each) for each in models)
 
 
 def test_the_recipe_of_version_1_has_not_changed():

@@ -11,7 +11,7 @@ from tests.stored_files import CLAIMS, STORED, claim_of
 
 
 @pytest.mark.parametrize("name", sorted(each.name for each in STORED.glob("*.zip")))
-def test_evidence_of_version_1_still_verifies(name):
+def test_stored_evidence_still_verifies(name):
     assert claim_of(name) == CLAIMS[name]
 
 
