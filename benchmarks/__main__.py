@@ -18,6 +18,7 @@ LIBRARIES = ("ortools", "python-sat", "numba", "cpmpy", "graphillion", "pyganak"
 SUITES = [
     "certificates",
     "proof_checking",
+    "agreement",
     "listing",
     "sweep",
     "survey",
@@ -28,6 +29,7 @@ SUITES = [
     "studies",
     "interfaces",
     "growth",
+    "corners",
     "stopping",
     "defaults",
 ]

@@ -1,22 +1,29 @@
-"""Everyday jobs, with `auto`, against CPMpy on its default solver and against our best engine.
+"""Everyday jobs against CPMpy, with every setting at its default on both sides.
 
-A puzzle is also solved by hand, on CP-SAT if it has an objective and on CaDiCaL otherwise. The
-target is the least of CPMpy's time, that by hand plus 50 ms, and twice the best engine's plus 50
-ms. A run is cut off at 10 s, and all answers must agree. The time with confirmation is in brackets.
+So ferz confirms its answers, and the result shows their evidence. A puzzle is also solved by hand,
+on CP-SAT if it has an objective and on CaDiCaL otherwise. A job's target is twice CPMpy's time plus
+0.25 s, and the budget besides if it ends unconfirmed. A run is cut off at 10 s, and all answers
+must agree. `FERZ_DRAW` picks other instances of the optimisation jobs.
 """
 
 import re
 from functools import partial
+from statistics import geometric_mean
+from typing import NamedTuple
 
 import cpmpy
 
 import ferz
 from benchmarks import shared_models as shared, survey_models as models
 from benchmarks.measure import Row, limited, shown
+from benchmarks.survey_optima import DRAW, OPTIMA
 from benchmarks.survey_puzzles import by_hand, holes, in_cpmpy
+from ferz.core.deadline import NEVER
 from ferz.models import knight, pawns, pieces, queens, tiling
+from ferz.search.policy import budget_for
+from ferz.solvers.engines import BRANCHING, HIGHS
 
-LIMIT, GRACE = 10, 0.05
+LIMIT, GRACE = 10, 0.25
 
 
 def with_loops(model):
@@ -55,6 +62,7 @@ MODELS = {
         ("bin packing", models.bin_packing, (24,)),
         ("chromatic number", models.chromatic_number, (45,)),
         ("maximum cut", models.maximum_cut, (36,)),
+        *OPTIMA,
     ],
     "count": [
         ("Latin square", with_loops(shared.latin_square), (4,)),
@@ -107,14 +115,17 @@ PUZZLES = {
 }
 
 
-def with_ferz(verb, build, backend, confirm=False):
-    model, options = build(), {"backend": backend, "confirm": confirm}
+def with_ferz(verb, build):
+    """The answer, its evidence, and whether it is an optimum."""
+    model = build()
     if verb == "list":
-        return sum(1 for _ in ferz.solutions(model, **options))
+        listing = ferz.solutions(model)
+        return sum(1 for _ in listing), listing.result.evidence, False
     if verb == "count":
-        return ferz.count(model, **options).count
-    result = ferz.solve(model, **options)
-    return result.objective if result.status == "optimal" else int(result.status == "satisfiable")
+        return (result := ferz.count(model)).count, result.evidence, False
+    if (result := ferz.solve(model)).status == "optimal":
+        return result.objective, result.evidence, True
+    return int(result.status == "satisfiable"), result.evidence, False
 
 
 def with_cpmpy(verb, build):
@@ -130,33 +141,47 @@ def built(library, model, size):
     return m.model
 
 
-def row(verb, title, ours, theirs, own=None):
-    runs = {
-        "auto": partial(with_ferz, verb, ours, "auto"),
-        "CPMpy": partial(with_cpmpy, verb, theirs),
-    }
-    runs |= {"by hand": own} if own else {}
-    times, answers = {}, set()
-    for name, run in runs.items():
-        times[name], answer = limited(run, LIMIT)
-        answers.add(answer)
-    # An engine that takes longer than `auto` cannot set the target.
-    engines = {}
-    for name in ("sat", "cpsat", "sweep"):
-        engines[name], answer = limited(partial(with_ferz, verb, ours, name), times["auto"] + 0.1)
-        answers.add(answer)
-    confirmed, answer = limited(partial(with_ferz, verb, ours, "auto", True), LIMIT)
-    answers.add(answer)
-    assert len(answers - {None}) == 1, (title, answers)
-    time, best = times.pop("auto"), min(engines, key=engines.get)
-    target = min(times["CPMpy"], times.get("by hand", LIMIT) + GRACE, 2 * engines[best] + GRACE)
-    times |= {best: engines[best]} if engines[best] < time / 1.5 else {}
+class Timing(NamedTuple):
+    row: Row
+    ratio: float
+    evidence: str
+    is_optimum: bool
+
+
+def timed(verb, title, ours, theirs, own=None):
+    time, outcome = limited(partial(with_ferz, verb, ours), LIMIT)
+    answer, evidence, is_optimum = outcome or (None, "cut off", ours().has_objective)
+    runs = {"CPMpy": partial(with_cpmpy, verb, theirs)} | ({"by hand": own} if own else {})
+    peers = {name: limited(run, LIMIT) for name, run in runs.items()}
+    assert len({answer, *(each for _, each in peers.values())} - {None}) <= 1, (title, peers)
     against = "; ".join(
-        f"{name} {'over ' * (each >= LIMIT)}{shown(each)}" for name, each in times.items()
+        f"{name} {'over ' * (each >= LIMIT)}{shown(each)}" for name, (each, _) in peers.items()
     )
-    result = f"{times['CPMpy'] / time:.3g}x CPMpy"
-    both = f"{shown(time)} ({'over ' * (confirmed >= LIMIT)}{shown(confirmed)})"
-    return Row(f"{verb} {title}", both, against, result, shown(target), time <= target)
+    peer = peers["CPMpy"][0]
+    target = 2 * peer + GRACE + budget_for(peer) * (evidence == "unconfirmed")
+    result, met = f"{peer / time:.3g}x CPMpy, {evidence}", time <= target and time < LIMIT
+    row = Row(f"{verb} {title}", shown(time), against, result, shown(target), met)
+    return Timing(row, peer / time, evidence, is_optimum)
+
+
+def summary(timings):
+    optima = [each for each in timings if each.is_optimum]
+    for name, some, least in (("jobs", timings, 3), ("optimisation jobs", optima, 2)):
+        mean, lost = (
+            geometric_mean(each.ratio for each in some),
+            sum(each.ratio < 1 for each in some),
+        )
+        job, result = (
+            f"**all {len(some)} {name}**, draw {DRAW}",
+            f"{mean:.3g}x CPMpy, geometric mean",
+        )
+        yield Row(job, "", f"CPMpy wins {lost}", result, f"{least}x", mean >= least)
+    due = [each.evidence for each in timings if each.evidence != "witness"]
+    share = sum(each in ("certificate", "proof", "agreement") for each in due) / len(due)
+    kinds = ", ".join(f"{due.count(each)} {each}" for each in sorted(set(due)))
+    yield Row(f"**{len(due)} answers to confirm**", kinds, "", f"{share:.1%}", "95%", share >= 0.95)
+    slow = sum(not each.row.met for each in timings)
+    yield Row("**jobs past their target**", "", "", str(slow), "0", not slow)
 
 
 def jobs():
@@ -173,10 +198,22 @@ def jobs():
             yield verb, title, build, partial(in_cpmpy, puzzle), own
 
 
-def rows():
+def warm():
     ferz.prove(tiling(6, 6, pieces="domino", remove="a1,b3"))
     for backend in ("sat", "cpsat", "sweep"):
         ferz.count(queens(5), backend=backend)
+    for model in (models.knapsack, models.job_shop):
+        ferz.solve(built(shared.Ferz, model, 3))
+    ferz.count(queens(11), backend="sat")
+    for engine in (BRANCHING, HIGHS):
+        engine.load(NEVER)
     cpmpy.Model(cpmpy.boolvar()).solve()
+
+
+def rows():
+    warm()
+    timings = []
     for job in jobs():
-        yield row(*job)
+        timings.append(timed(*job))
+        yield timings[-1].row
+    yield from summary(timings)
