@@ -138,7 +138,11 @@ REASONS = "parts/0/reasons.json"
             edited(REASONS, lambda r: r["cuts"].append([0, []])),
             "proper set",
         ),
-        ("refutation-with-cuts", edited(REASONS, lambda r: r["cuts"].clear()), "proof"),
+        (
+            "refutation-with-cuts",
+            edited(REASONS, lambda r: r["cuts"].clear()),
+            "is not the formula",
+        ),
         (
             "refutation-with-cuts",
             edited(REASONS, lambda r: r["cube"].append([0, 7, True])),
@@ -150,7 +154,7 @@ REASONS = "parts/0/reasons.json"
             "does not support",
         ),
         ("count-in-cubes", without_last_part, "do not cover"),
-        ("count-of-classes", edited(REASONS, lambda r: r["solutions"].pop()), "proof"),
+        ("count-of-classes", edited(REASONS, lambda r: r["solutions"].pop()), "is not the formula"),
         (
             "count-of-classes",
             edited(REASONS, lambda r: r["solutions"].append(r["solutions"][0])),
@@ -159,7 +163,11 @@ REASONS = "parts/0/reasons.json"
         ("count-of-classes", edited(REASONS, lambda r: r["solutions"].append([0] * 64)), "breaks"),
         ("count-of-classes", edited("model.json", swap_two_pairs), "not a symmetry"),
         ("optimum", edited("claim.json", lambda c: c.update(value="8")), "does not support"),
-        ("optimum", edited(REASONS, lambda r: r.update(solutions=[[3, 5, 0]])), "proof"),
+        (
+            "optimum",
+            edited(REASONS, lambda r: r.update(solutions=[[3, 5, 0]])),
+            "is not the formula",
+        ),
     ],
 )
 def test_tampering_is_rejected_with_the_reason(tmp_path, name, tamper, reason):
