@@ -1,8 +1,9 @@
 """How far HiGHS can be believed, by the magnitude of a model's sums.
 
-Each size has 300 random models: knapsacks whose weights differ little, subset sums, and fixed
-charges with a large bound. ferz proves each optimum. HiGHS is then asked for a solution at that
-cost, where saying "none" is wrong, and for a better one, where it should agree. It gets 2 s.
+Each size has 2,000 random models: knapsacks whose weights differ little, subset sums, fixed charges
+with a large bound, and, for 17 in 20, two knapsacks in which all numbers differ little. ferz proves
+each optimum. HiGHS is then asked for a solution at that cost, where saying "none" is wrong, and for
+a better one, where it should agree. It gets 2 s.
 """
 
 from collections import Counter
@@ -16,7 +17,7 @@ from ferz.core.linear_relaxation import linear_facts
 from ferz.solvers.engines import HIGHS
 from ferz.solvers.protocol import Aim, Report
 
-MODELS = 300
+MODELS = 2000
 
 
 def drawn(random, kind, magnitude):
@@ -30,10 +31,14 @@ def drawn(random, kind, magnitude):
         weights = random.integers(unit // 2, 2 * unit, n)
         m.add(taken @ weights <= weights[random.random(n) < 0.5].sum() + 1)
         m.maximize(taken @ (weights + random.integers(0, 3, n)))
-    else:
+    elif kind == 2:
         made = m.int_var("made", 0, unit, shape=n)
         m.add(made <= unit * taken, made.sum() >= unit * (n // 2) + random.integers(1, 4))
         m.minimize(taken @ random.integers(1, unit, n) + made @ random.integers(0, 2, n))
+    else:
+        for near in unit + random.integers(0, 4, (2, n)):
+            m.add(taken @ near <= unit * (n // 2) + random.integers(n // 2, n))
+        m.maximize(taken @ (3 * unit - random.integers(0, 5, n)))
     return m
 
 
@@ -46,17 +51,17 @@ def verdict(statement, below):
         while not len(next(search)):
             pass
     except StopIteration as end:
-        return "none" if end.value else "no answer"
+        return "no answer" if end.value is None else "none"
     except ferz.TimeLimitError:
         return "no answer"
     return "found"
 
 
 def rows():
-    for bits in range(16, 31, 2):
+    for bits in (16, 18, 20, 24):
         random, tally = np.random.default_rng(bits), Counter()
         for at in range(MODELS):
-            result = ferz.solve(model := drawn(random, at % 3, 2**bits), confirm="require")
+            result = ferz.solve(model := drawn(random, at % 20, 2**bits), confirm="require")
             cost = (statement := model.statement()).cost(result.solution.values)
             verdicts = verdict(statement, cost + 1), verdict(statement, cost)
             tally.update(wrong=verdicts[0] == "none", silent="no answer" in verdicts)

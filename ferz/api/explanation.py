@@ -6,16 +6,17 @@ from contextlib import suppress
 import numpy as np
 
 from ferz.core.claim import Refutation
-from ferz.core.derivation import Derivation, Rounded
+from ferz.core.derivation import Derivation, Rounded, Subtour, Sum
 from ferz.core.errors import VerificationError
 from ferz.core.linear_relaxation import RULES, Facts, Weights, linear_facts
 from ferz.core.notation import Notation, listed
 from ferz.core.places import Origins, origins_of
-from ferz.core.ragged import Ints
+from ferz.core.ragged import Ints, fold
 from ferz.core.recipe import DEFAULT, Recipe
 from ferz.core.statement import Statement
 from ferz.models import Puzzle
 from ferz.models.colourings import Argument, picture_of
+from ferz.verification.derivation import Checked, check_derivation
 from ferz.verification.evidence import Grounds
 from ferz.verification.weights import Contradiction, check_weights
 
@@ -39,8 +40,9 @@ def argument_for(
 ) -> Argument:
     if isinstance(grounds, Derivation):
         facts = linear_facts(statement, recipe=recipe, tied=True)
-        if (plain_sum := _as_weights(statement, facts, grounds, recipe)) is None:
-            return Argument(None, _outline(statement, facts, grounds))
+        checked = check_derivation(statement, facts, grounds)
+        if (plain_sum := _as_weights(statement, facts, checked.sums, grounds.best, recipe)) is None:
+            return Argument(None, _outline(statement, facts, grounds, checked))
         grounds = plain_sum
     if isinstance(grounds, Refutation):
         steps = int((~grounds.proof.deletions).sum())
@@ -90,37 +92,44 @@ def _supposition(statement: Statement, best: Ints | None) -> list[str]:
 
 
 def _as_weights(
-    statement: Statement, facts: Facts, derivation: Derivation, recipe: Recipe
+    statement: Statement, facts: Facts, sums: list[Sum], best: Ints | None, recipe: Recipe
 ) -> Weights | None:
     """The same argument, if it is one sum with small weights that needs no other kind of step."""
-    sums = [each for case in derivation.cases for each in case.sums]
     if len(sums) != 1 or sums[0].facts.max(initial=0) > len(facts):
         return None
     better = (RULES.index("linear"), len(statement.lo), 0)
     names, weights = np.vstack([facts.names, better])[sums[0].facts], sums[0].weights
     if np.abs(weights).max(initial=0) <= LARGEST_WEIGHT:
         with suppress(VerificationError):
-            check_weights(statement, plain := Weights(names, weights, 0, derivation.best, recipe))
+            check_weights(statement, plain := Weights(names, weights, 0, best, recipe))
             return plain
     return None
 
 
-def _outline(statement: Statement, facts: Facts, derivation: Derivation) -> list[str]:
-    lines = _supposition(statement, derivation.best)
-    sums = [each.facts for case in derivation.cases for each in case.sums]
+def _outline(statement: Statement, facts: Facts, whole: Derivation, checked: Checked) -> list[str]:
+    lines, (sums, cases) = _supposition(statement, whole.best), checked
     if not sums:
         return [*lines, "The bounds that the constraints force, one after another, leave no room."]
-    cases = sum(case.split is None for case in derivation.cases)
-    opening = f"There are {cases:,} cases. In each, weighted" if cases > 1 else "Weighted"
+    opening = f"In each of {cases:,} cases, a" if cases > 1 else "A"
     lines.append(
-        f"{opening} sums of facts that follow from the constraints give a contradiction. "
-        f"The sums, {len(sums):,} in all, were checked in exact integers."
+        f"{opening} weighted sum of facts that follow from the constraints is a contradiction. "
+        f"That was checked in exact integers, with {len(sums):,} sum{'s' * (len(sums) > 1)} in all."
     )
-    rounded = [each.total.facts for each in derivation.lemmas if isinstance(each, Rounded)]
-    used = np.unique(np.concatenate(sums + rounded))
-    notes = np.unique(origins_of(statement, facts.names[used[used < len(facts)]]).notes)
-    labels = dict.fromkeys(filter(None, (statement.notes[at].label for at in notes[notes >= 0])))
+    rounded = [each.total for each in whole.lemmas if isinstance(each, Rounded)]
+    used = np.concatenate([each.facts for each in sums + rounded])
+    cycles = [each.atom for each in whole.lemmas if isinstance(each, Subtour)]
+    labels = _labels_over(statement, np.append(facts.names[used[used < len(facts)], 1], cycles))
     return lines + [f"Among the constraints used: {listed(labels)}."] * bool(labels)
+
+
+def _labels_over(statement: Statement, atoms: Ints) -> list[str]:
+    """The labels of the constraints that hold any of these nodes."""
+    held = np.isin(np.arange(len(statement.lo)), atoms[atoms > statement.declared])
+    for block in statement.blocks:
+        held[block.atoms] |= fold(np.logical_or, held[block.rows.refs >> 1], block.terms.starts)
+    roots = held[statement.roots >> 1]
+    notes = (each for each in statement.notes if roots[each.first : each.last].any())
+    return [*dict.fromkeys(filter(None, (statement.label_of(each.first) for each in notes)))]
 
 
 def _is_own(statement: Statement, origins: Origins, puzzle: Puzzle) -> bool:

@@ -10,6 +10,7 @@ from ferz.core.deadline import NEVER
 from ferz.core.errors import InputError, TimeLimitError
 from ferz.language.model import Model
 from ferz.search.options import Options
+from ferz.verification.evidence import PROVED
 
 
 class Series:
@@ -41,6 +42,8 @@ class Series:
             for call, seconds, more in (calls.feasible, patience, own), (calls.prove, proving, {}):
                 limit = max(0, min(seconds, self.deadline.remaining))
                 result = call(model, **{**self._options, **more, "time_limit": limit})
-                if not result.timed_out:
+                # A limit that cuts off only the confirmation is no time-out.
+                settled = result.solution is not None or result.evidence in PROVED
+                if settled or (more.get("confirm") is False and not result.timed_out):
                     return result
         return self.ask(model, **own)

@@ -10,7 +10,7 @@ from ferz.constraints.cases import Case, Draw, as_arrays_too
 from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.notation import Notation
 from ferz.core.operations import Block, Op, Operation, RowKey
-from ferz.core.ragged import Ints, Ragged, fold
+from ferz.core.ragged import Ints, Ragged
 from ferz.core.rows import FALSE, Rows
 from ferz.core.validate import has_rows
 from ferz.language.arrays import Groups, as_booleans
@@ -54,9 +54,10 @@ def _facts(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
     if op == Op.NE and false.any():
         yield NamedRows("linear", atoms[false], 1, rows.where(false), True)
     if op != Op.LE and relaxation.value_columns:
-        block, literals, values = relaxation.by_value(block)
+        block, literals = relaxation.taking(block)
         own = Rows.of_refs(2 * block.atoms + (op == Op.NE))
-        yield NamedRows("is", block.atoms, 0, Rows.of_sums(literals.keep(values == 0)) - own, True)
+        takes = Rows.of_refs(literals).keep(literals != FALSE)
+        yield NamedRows("is", block.atoms, 0, takes - own, True)
 
 
 def _ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
@@ -85,9 +86,8 @@ def _not_by_value(relaxation: Relaxation, block: Block) -> Block:
     variables, lo, hi = single.rows.refs >> 1, relaxation.lo, relaxation.hi
     worth = np.bincount(variables)[variables] * relaxation.recipe.values_each_test
     relaxation.give_columns(single.where((hi - lo)[variables] < worth))
-    single, literals, values = relaxation.by_value(single)
-    takes = fold(np.add, literals.items * (values == 0), literals.starts)
-    relaxation.images[single.atoms] = np.where(takes, takes, FALSE) ^ (block.op == Op.NE)
+    single, literals = relaxation.taking(single)
+    relaxation.images[single.atoms] = literals ^ (block.op == Op.NE)
     return block.where(relaxation.images[block.atoms] == 2 * block.atoms)
 
 

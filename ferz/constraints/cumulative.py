@@ -106,7 +106,7 @@ def _loads(form: FormBuilder, starts: Rows, durations: Ints, demands: Ints) -> R
 def _schedules(form: FormBuilder, block: Block) -> Iterator[tuple[Schedule, Ints]]:
     """Each node's schedule with negative amounts as zero, and literals for there being none."""
     nodes = np.arange(len(block))
-    for chosen in nodes[None] if form.recipe.in_bulk else nodes[:, None]:
+    for chosen in nodes[None] if form.recipe.schedules_together else nodes[:, None]:
         firsts, counts = block.starts[chosen], block.sizes[chosen] // 3
         tasks, rest = ranges(firsts, counts), ranges(firsts + counts, 2 * counts + 1)
         starts, amounts = (form.views(block.rows.take(each.items)) for each in (tasks, rest))

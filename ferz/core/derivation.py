@@ -25,13 +25,11 @@ class Sum(Struct, frozen=True, array_like=True):
 class Rounded(Struct, frozen=True, tag="rounded", forbid_unknown_fields=True):
     """A sum of earlier facts, divided, with its coefficients rounded down and its constant up.
 
-    Columns are measured up from their stated lower bounds; those in `from_above`, down from their
-    upper ones.
+    Columns are measured up from their stated lower bounds.
     """
 
     total: Sum
     divisor: int
-    from_above: Ints
 
 
 class Subtour(Struct, frozen=True, tag="subtour", forbid_unknown_fields=True):

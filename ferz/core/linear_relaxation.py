@@ -35,6 +35,7 @@ import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
 from ferz.core.derivation import Subtour
+from ferz.core.limits import MAX_TERMS, check_size
 from ferz.core.operations import Block, Graph
 from ferz.core.ragged import (
     Ints,
@@ -49,7 +50,7 @@ from ferz.core.ragged import (
     totals,
 )
 from ferz.core.recipe import DEFAULT, Recipe
-from ferz.core.rows import Rows, renumbered
+from ferz.core.rows import FALSE, Rows, renumbered
 from ferz.core.statement import Statement
 
 RULES: tuple[str, ...] = (
@@ -76,7 +77,7 @@ class Facts:
     names: Ints
     lo: Ints
     hi: Ints
-    # Whether every whole point of the rows with no subtour is a solution. Only speed rests on it.
+    # Whether every whole point of the rows with no subtour is a solution. It only picks engines.
     exact: bool
     # Each required cycle by its atom, with a literal for each edge.
     cycles: dict[int, tuple[Graph, Ints]]
@@ -242,9 +243,21 @@ class Relaxation:
         block = self._among(block, self._first > 0)
         return block, *self._spread(block.rows)
 
+    def taking(self, block: Block) -> tuple[Block, Ints]:
+        """The nodes whose one row has value columns, and the literal for that row's being 0."""
+        block = self._among(block, self._first > 0)
+        variables, (values, rests) = (
+            block.rows.refs >> 1,
+            divmod(-block.rows.constants, block.rows.coefs),
+        )
+        steps = values - self._statement.lo[variables]
+        possible = (rests == 0) & (steps >= 0) & (steps < self._sizes[variables])
+        return block, np.where(possible, 2 * (self._first[variables] + steps), FALSE)
+
     def _spread(self, rows: Rows) -> tuple[Ragged, Ints]:
         """For each row, the literal of each value of its variable, and the row's value then."""
         variables = rows.refs >> 1
+        check_size(self._sizes[variables].sum(), MAX_TERMS, "terms of linear facts")
         columns = ranges(self._first[variables], self._sizes[variables])
         row = owners_of(columns.starts)
         taken = columns.items - (self._first - self._statement.lo)[variables[row]]

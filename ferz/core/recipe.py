@@ -29,8 +29,8 @@ class Recipe:
     values_each: Annotated[int, Meta(ge=0, le=32)] = 8
     # A resource with fixed amounts goes time by time if it has at most this many times a task.
     times_each: Annotated[int, Meta(ge=0, le=64)] = 0
-    # If 1, a block's schedules are lowered together, and all comparisons of a kind encoded so.
-    in_bulk: Annotated[int, Meta(ge=0, le=1)] = 0
+    # If 1, the schedules of a block are lowered at once.
+    schedules_together: Annotated[int, Meta(ge=0, le=1)] = 0
 
     # An integer gets a literal for each value, or for each bound, only up to these spans.
     direct_span: Annotated[int, Meta(ge=0, le=4096)] = 1024
@@ -48,10 +48,12 @@ class Recipe:
     # A sum gets a totalizer of up to this many clauses, and so many more a term; else an adder.
     totalizer_clauses: Annotated[int, Meta(ge=0, le=200_000)] = 50_000
     totalizer_clauses_each: Annotated[int, Meta(ge=0, le=800)] = 200
+    # If 1, all sums with one relation are encoded at once, after the other primitives.
+    sums_together: Annotated[int, Meta(ge=0, le=1)] = 0
     # Small sums are written together: those on integers with up to this many terms, and those on
     # Booleans with up to this many, whose bound leaves no more than so many values.
     short_sum_terms: Annotated[int, Meta(ge=0, le=3)] = 0
-    light_sum_terms: Annotated[int, Meta(ge=0, le=1024)] = 256
+    light_sum_terms: Annotated[int, Meta(ge=0, le=1024)] = 0
     light_sum_values: Annotated[int, Meta(ge=0, le=256)] = 64
 
     # Symmetry is broken against this many elements of the group at most. The variables compared
@@ -71,7 +73,9 @@ class Recipe:
 
 VERSION_1 = Recipe()
 # To change a default, give its new value here.
-DEFAULT = Recipe(times_each=16, in_bulk=1, short_sum_terms=3)
+DEFAULT = Recipe(
+    times_each=16, schedules_together=1, sums_together=1, short_sum_terms=3, light_sum_terms=256
+)
 
 
 def read_recipe(values: Mapping[str, Any]) -> Recipe:

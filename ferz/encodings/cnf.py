@@ -1,5 +1,6 @@
 """The normal form as CNF."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -78,10 +79,15 @@ class Cnf:
         return None if YES in clause else [each for each in clause if each != NO]
 
 
-def encode(form: NormalForm, names: Mapping[str, str], deadline: Deadline = NEVER) -> Cnf:
+def encode(
+    form: NormalForm,
+    names: Mapping[str, str],
+    deadline: Deadline = NEVER,
+    most_literals: float = math.inf,
+) -> Cnf:
     """Encode with the encodings named here or in the form, and the reference ones elsewhere."""
     form, chosen = expand(form, deadline, lambda compound: False), resolve(names)
-    sink = Sink(deadline=deadline, recipe=form.recipe)
+    sink = Sink(deadline=deadline, recipe=form.recipe, most=most_literals)
     aliases = np.zeros(len(form.lo), bool)
     for primitive in form.constraints:
         if isinstance(primitive, Indicators):
@@ -89,7 +95,7 @@ def encode(form: NormalForm, names: Mapping[str, str], deadline: Deadline = NEVE
     integers = Integers(sink, form.lo, form.hi, aliases)
     comparisons = Comparisons(sink, integers)
     encoder = PrimitiveEncoder(sink, integers, comparisons, form)
-    bulk = form.recipe.in_bulk and not form.choices
+    bulk = form.recipe.sums_together and not form.choices
     for at, primitive in enumerate(_joined(form.constraints) if bulk else form.constraints):
         assert isinstance(primitive, Basic), "the form was expanded"
         own = form.choices.get(at)

@@ -171,7 +171,7 @@ class Comparisons:
                 self._sink.add(-guards[at], *-own, *-partner)
 
     def _by_shape(self, guards: Ints, rows: Rows, equal: bool) -> None:
-        if self._recipe.short_sum_terms and not self.chosen.keys() & {"linear", "integer"}:
+        if not self.chosen.keys() & {"linear", "integer"}:
             small = write_small_sums(self._sink, self._integers, guards, rows, equal)
             if small.any():
                 self.used.add(generalized_totalizer)

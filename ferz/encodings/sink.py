@@ -4,6 +4,7 @@ Literals are DIMACS integers, or the constants YES and NO, which never reach the
 are held as int32 matrices, one clause a row.
 """
 
+import math
 from collections import defaultdict
 from typing import Any
 
@@ -26,7 +27,10 @@ class Sink:
         guard: int = YES,
         deadline: Deadline = NEVER,
         recipe: Recipe = DEFAULT,
+        most: float = math.inf,
     ) -> None:
+        """`most` is a limit on the literals, besides the usual one."""
+        self._most = most
         self.variables, self.deadline, self.recipe = variables, deadline, recipe
         self._unless = () if guard == YES else (-guard,)
         self._literals = self._unplaced = 0
@@ -49,7 +53,7 @@ class Sink:
         self.deadline.check()
         check_size(
             self._literals + self._unplaced + self.variables + literals,
-            MAX_CNF_LITERALS,
+            int(min(MAX_CNF_LITERALS, self._most)),
             "CNF literals",
             f'{way_out}, or backend="cpsat"',
         )

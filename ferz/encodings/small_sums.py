@@ -7,7 +7,17 @@ are not fixed.
 
 import numpy as np
 
-from ferz.core.ragged import Ints, Mask, by_size, fold, owners_of, places_of, ranges
+from ferz.core.ragged import (
+    Ints,
+    Mask,
+    by_size,
+    fold,
+    owners_of,
+    pieces,
+    places_of,
+    ranges,
+    starts_of,
+)
 from ferz.core.rows import Rows
 from ferz.encodings.integers import Integers
 from ferz.encodings.sink import NO, YES, Sink
@@ -16,7 +26,8 @@ from ferz.encodings.sink import NO, YES, Sink
 def write_small_sums(sink: Sink, integers: Integers, guards: Ints, rows: Rows, equal: bool) -> Mask:
     """Encode those rows that the recipe counts as small, and return which they are."""
     recipe, spans = sink.recipe, integers.spans[rows.refs >> 1]
-    room = -rows.bounds(integers.lo, integers.lo + integers.spans)[0]
+    highest = integers.lo + integers.spans
+    room = -rows.bounds(integers.lo, highest)[0]
     widest, weights = fold(np.maximum, spans, rows.starts), np.abs(rows.coefs)
     choices = fold(np.multiply, spans + 1.0, rows.starts) / (widest + 1)
     short = (rows.sizes > 1) & (rows.sizes <= recipe.short_sum_terms) & (widest > 1)
@@ -24,14 +35,15 @@ def write_small_sums(sink: Sink, integers: Integers, guards: Ints, rows: Rows, e
     uneven = fold(np.minimum, weights, rows.starts) < fold(np.maximum, weights, rows.starts)
     light = (widest == 1) & uneven & (room >= 0) & (room < recipe.light_sum_values)
     light &= (rows.sizes <= recipe.light_sum_terms) & (not equal)
+    # About how many clauses each row takes, so that no piece keeps the clock waiting.
+    clauses = np.where(short, choices, rows.sizes * np.where(light, room, 0)).astype(np.int64)
     for chosen, write in ((short, _by_bounds), (light, _by_partial_sums)):
-        if chosen.any():
-            own, each = rows.where(chosen), guards[chosen]
+        chosen = chosen.nonzero()[0]
+        for piece in pieces(starts_of(clauses[chosen]), recipe.piece):
+            own, each = rows.take(chosen[piece]), guards[chosen[piece]]
             if equal:
                 own, each = Rows.stacked([own, -own]), np.tile(each, 2)
-            write(
-                sink, integers, each, own, -own.bounds(integers.lo, integers.lo + integers.spans)[0]
-            )
+            write(sink, integers, each, own, -own.bounds(integers.lo, highest)[0])
     written: Mask = short | light
     return written
 

@@ -6,11 +6,12 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 from ferz.core.deadline import NEVER
@@ -39,7 +40,8 @@ class Pool:
 
     @property
     def would_fork(self) -> bool:
-        return self._forking and not threads.any_running()
+        """Another thread might hold a lock that a worker needs, such as that of standard input."""
+        return self._forking and not threads.any_running() and threading.active_count() == 1
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> "Future[T]":
         while not self.closed:
@@ -61,11 +63,12 @@ class Pool:
     def _started(self) -> Any:
         start = load("loky", NEVER).ProcessPoolExecutor
         with threads.lock, warnings.catch_warnings():
-            # The workers take no lock that a thread of the user's could have held.
+            # Python counts the threads of numerical libraries too, which hold no lock of its own.
             warnings.simplefilter("ignore", DeprecationWarning)
             context = multiprocessing.get_context("fork") if self.would_fork else None
+            given = os.getpid(), _open_files() if context else None
             threads.pools.add(self)
-            executor = start(self.size, None, None, None, context, _follow, (os.getpid(),))
+            executor = start(self.size, context=context, initializer=_follow, initargs=given)
             # The first task starts all the processes, and only then the pool's threads.
             executor.submit(int)
         return executor
@@ -77,17 +80,38 @@ class Pool:
         threads.pools.discard(self)
 
 
-def _follow(parent: int) -> None:
+def _open_files() -> dict[int, tuple[int, int]]:
+    """Past the standard three, each descriptor with the identity of its file."""
+    files = {}
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with suppress(OSError):
+            files[descriptor] = (status := os.fstat(descriptor)).st_dev, status.st_ino
+    return {descriptor: file for descriptor, file in files.items() if descriptor > 2}
+
+
+def _disinherit(files: dict[int, tuple[int, int]]) -> None:
+    """A fork must not hold the parent's pipes open, nor run its handlers or finalisers."""
+    gc.freeze()
+    with open(os.devnull) as nothing:
+        for descriptor, _ in files.items() & _open_files().items():
+            os.dup2(nothing.fileno(), descriptor)
+    signal.set_wakeup_fd(-1)
+    for number in signal.valid_signals():
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+    # A worker that grew would be replaced from one of the pool's threads, where no fork is safe.
+    vars(sys.modules["loky.process_executor"])["_MAX_MEMORY_LEAK_SIZE"] = sys.maxsize
+
+
+def _follow(parent: int, inherited: dict[int, tuple[int, int]] | None) -> None:
     """A worker leaves Ctrl-C and notices to its parent, and ends if that is killed."""
 
     def watch(*_: object) -> None:
         if os.getppid() != parent:
             os._exit(1)
 
-    # Collecting the parent's objects would run their finalisers.
-    gc.freeze()
-    # A worker that grew would be replaced from one of the pool's threads, where no fork is safe.
-    sys.modules["loky.process_executor"]._MAX_MEMORY_LEAK_SIZE = sys.maxsize  # type: ignore[attr-defined]
+    if inherited is not None:
+        _disinherit(inherited)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.getLogger("ferz").setLevel(logging.ERROR)
     if hasattr(os, "fork"):

@@ -45,7 +45,7 @@ from ferz.search.situation import (
 )
 from ferz.search.symmetries import established
 from ferz.search.work import Job
-from ferz.solvers.engines import SWEEP, Capabilities
+from ferz.solvers.engines import SAT, SWEEP, Capabilities
 from ferz.solvers.protocol import Progress, Report, Stats, Task
 from ferz.solvers.weights import find_weights
 from ferz.verification.archive import Origin
@@ -226,6 +226,7 @@ class Run:
         route.turn = 1 + max(each.turn for each in state.routes.values())
         batch = optimum.step(action.engine, action.seconds, route)
         self._error = optimum.refusal or self._error
+        self._report.stats["confirm_seconds"] = sum(each.seconds for each in state.routes.values())
         if optimum.confirmation:
             self._grounds = optimum.confirmation
             state.proved, state.agreed = optimum.confirmation.evidence in PROVED, True
@@ -237,7 +238,14 @@ class Run:
         if batch.tally:
             self.history.found += 1
             self.history.optimising.improved = self.history.elapsed
+            self._reopen_sat()
         return batch
+
+    def _reopen_sat(self) -> None:
+        """A formula that was too large may fit with a tighter bound, or a longer budget."""
+        state = self.history.optimising
+        if SAT in state.routes and not state.agreed:
+            state.routes[SAT].ended = False
 
     def _lower(self, action: do.Lower) -> None:
         options, statement, deadline = self._options, self.question.statement, self._deadline
@@ -322,9 +330,11 @@ class Run:
             batch = self._step(engine)
         except TooLargeError as error:
             search = self.history.searches.setdefault(engine, Searching())
-            if self.history.found or search.has_finished_cubes or (self._writer and search.steps):
+            given = self.history.found and self.goal is not Goal.BEST
+            if given or search.has_finished_cubes or (self._writer and search.steps):
                 raise
-            search.phase, self._error = Phase.REFUSED, self._error or error
+            search.phase = Phase.REFUSED
+            self._error = self._error if action.brief else self._error or error
             return None
         if not action.keep:
             self._given.clear()
@@ -367,6 +377,7 @@ class Run:
             raise _false_optimum(engine.name, "another")
         if claim.cost is not None and not engine.proves and not self._request.under_test:
             self.history.optimising.claimed = self.history.elapsed
+            self._reopen_sat()
 
     def _stop_all_but(self, kept: Capabilities | None) -> None:
         for engine in self.history.engines(Phase.RUNNING):

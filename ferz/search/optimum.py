@@ -1,5 +1,6 @@
 """The best solution so far, and the routes that try to show that there is no better one."""
 
+import math
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
@@ -13,9 +14,10 @@ import numpy as np
 from ferz.core.claim import Claim
 from ferz.core.deadline import Deadline
 from ferz.core.derivation import Derivation
-from ferz.core.errors import TimeLimitError, TooLargeError
+from ferz.core.errors import TimeLimitError, TooLargeError, VerificationError
 from ferz.core.linear_relaxation import Facts, linear_facts
 from ferz.core.ragged import Ints, ints
+from ferz.encodings.cnf import encode
 from ferz.lowering import lower
 from ferz.processes.loading import load, seconds_loading
 from ferz.search import policy
@@ -29,20 +31,24 @@ from ferz.verification.derivation import check_derivation
 from ferz.verification.evidence import Evidence
 from ferz.verification.ledger import Batch, Ledger, Question
 
-# It yields solutions as a search does, and returns None if it gives up.
-Route = Generator[Ints, None, Confirmation | None]
+# A route yields solutions as a search does, and returns None if it gives up.
+Steps = Generator[Ints, None, Confirmation | None]
 # Where the rounds of forcing already end in a contradiction.
 BOUNDS_ALONE = Derivation(None, [], 0, [])
+
+
+def _contradicted(route: str | None) -> VerificationError:
+    return VerificationError(f"{route} ruled out a better solution, but another engine found one")
 
 
 class Optimum:
     def __init__(self, question: Question, cores: int, deadline: Deadline, report: Report) -> None:
         self._statement, self._cores, self._deadline = question.statement, cores, deadline
         self.ledger, self.report = Ledger(question), report
-        self._routes: dict[Capabilities, Route] = {}
+        self._routes: dict[Capabilities, Steps] = {}
         self._aims: list[Aim] = []
         # For the work of this step that cannot pause.
-        self._budget = deadline
+        self._budget, self._required = deadline, False
         # The strongest so far, and why the last route to be refused was.
         self.confirmation: Confirmation | None = None
         self.refusal: TooLargeError | None = None
@@ -58,6 +64,8 @@ class Optimum:
     def admit(self, solutions: Ints) -> Batch:
         """Check what any engine gave, and return it if it is the best so far."""
         batch = self.ledger.admit(solutions)
+        if batch.tally and self.confirmation:
+            raise _contradicted(self.confirmation.route)
         for aim in self._aims:
             aim.below = self.ledger.cost
         return batch
@@ -69,6 +77,7 @@ class Optimum:
             route = {BRANCHING: self._derive, SAT: self._refute, HIGHS: self._agree}[engine]
             self._routes[engine] = route()
         self._budget, begun = self._deadline.within(seconds), monotonic() - seconds_loading()
+        self._required = seconds is None
         try:
             return self.admit(next(self._routes[engine]))
         except StopIteration as end:
@@ -77,6 +86,7 @@ class Optimum:
                 self.confirmation = end.value
         except TooLargeError as error:
             state.ended, self.refusal = True, error
+            del self._routes[engine]
         except TimeLimitError:
             self._deadline.check()
             # It may start again from a better solution, or with a larger budget.
@@ -104,36 +114,40 @@ class Optimum:
         )
         return engine.load(self._deadline).improve(self._aims[-1], self.report)
 
-    def _certified(self, derivation: Derivation, rounds: int) -> Confirmation:
+    def _certified(self, derivation: Derivation, rounds: int, route: str) -> Confirmation:
         derivation = msgspec.structs.replace(derivation, best=self.best, rounds=rounds)
         check_derivation(self._statement, self.facts, derivation, self._deadline)
-        return Confirmation(Evidence.CERTIFICATE, BRANCHING.name, derivation)
+        return Confirmation(Evidence.CERTIFICATE, route, derivation)
 
-    def _derive(self) -> Route:
-        found = (
-            (yield from self._improve(BRANCHING, *self._bounds)) if self._bounds else BOUNDS_ALONE
-        )
-        return self._certified(found, policy.ROUNDS_BEFORE_BRANCHING) if found else None
+    def _derive(self) -> Steps:
+        found, rounds = BOUNDS_ALONE, policy.ROUNDS_BEFORE_BRANCHING
+        if self._bounds:
+            found = yield from self._improve(BRANCHING, *self._bounds)
+        return None if found is None else self._certified(found, rounds, BRANCHING.name)
 
-    def _agree(self) -> Route:
-        agrees = self._bounds and (yield from self._improve(HIGHS, *self._bounds))
-        return Confirmation(Evidence.AGREEMENT, HIGHS.name) if agrees else None
+    def _agree(self) -> Steps:
+        if not self._bounds or (least := (yield from self._improve(HIGHS, *self._bounds))) is None:
+            return None
+        if least != self.ledger.cost:
+            raise _contradicted(HIGHS.name)
+        return Confirmation(Evidence.AGREEMENT, HIGHS.name)
 
-    def _refute(self) -> Route:
+    def _refute(self) -> Steps:
         """Narrow the bounds to those of a better solution, and encode. Start again from each."""
         while True:
             best, cost, rounds = self.best, self.ledger.cost, policy.ROUNDS_BEFORE_ENCODING
             assert best is not None
-            bounds = Premises.of(self._statement, self.facts, best).forced(rounds, self._budget)
+            try:
+                bounds = Premises.of(self._statement, self.facts, best).forced(rounds, self._budget)
+            except TooLargeError:
+                bounds, rounds = (self._statement.lo, self._statement.hi), 0
             if bounds is None:
-                return self._certified(BOUNDS_ALONE, rounds)
+                return self._certified(BOUNDS_ALONE, rounds, "bounds")
             form = lower(narrowed(self._statement, best, *bounds), self._budget).without_choices()
-            task = Task(form, ints([]), wants_proof=True, impatient=True, deadline=self._budget)
-            (engine := SAT.load(self._deadline)).prepare(task)
-            if not policy.may_load(task.cache["cnf"].clauses.literals, self._budget.remaining):
-                return None
-            task = replace(task, deadline=self._deadline)
-            with closing(engine.search(task, Report())) as search:
+            most = math.inf if self._required else policy.most_literals(self._budget.remaining)
+            task = Task(form, ints([]), wants_proof=True, impatient=True, deadline=self._deadline)
+            task.cache["cnf"] = encode(form, {}, self._budget, most)
+            with closing(SAT.load(self._deadline).search(task, Report())) as search:
                 while self.ledger.cost == cost and not isinstance(found := advance(search), Claim):
                     yield found
             if self.ledger.cost == cost:
@@ -149,7 +163,7 @@ class Optimum:
             reference = checker.Reference(task.form, task.over, deadline, task.cache["cnf"])
             checked = reference.check((), nothing, None, claim, deadline, self._cores)
         except (TimeLimitError, TooLargeError):
-            if self._budget.at == self._deadline.at:
+            if self._required:
                 raise
             return Confirmation(Evidence.AGREEMENT, SAT.name)
         return Confirmation(

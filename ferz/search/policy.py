@@ -207,7 +207,9 @@ def _optimum(request: Request, history: History) -> Action | None:
         return None
     claimant = None if state.claimed is None else history.engines(Phase.EXHAUSTED)[0]
     if state.proved or (state.agreed and not _awaits_proof(history)):
-        answering = claimant or named or next(iter(history.searches), BRANCHING)
+        searched = claimant or named or next(iter(history.searches), BRANCHING)
+        derived = state.route(BRANCHING).ended and state.proved and not (claimant or named)
+        answering = BRANCHING if derived else searched
         return do.Finish("nothing better can exist", answering)
     if history.overdue and request.confirm == "require":
         return do.Fail("the time is up")
@@ -514,9 +516,9 @@ def budget_for(seconds: float) -> float:
     return max(BUDGET_FACTOR * seconds, LEAST_BUDGET)
 
 
-def may_load(literals: int, seconds: float) -> bool:
-    """Whether SAT would have as long to solve a formula as it takes to load it."""
-    return 2 * LOADING_LITERAL * literals <= seconds
+def most_literals(seconds: float) -> float:
+    """So that SAT has as long to solve a formula as it takes to load it."""
+    return seconds / (2 * LOADING_LITERAL)
 
 
 class Route(NamedTuple):

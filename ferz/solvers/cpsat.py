@@ -35,7 +35,7 @@ QUEUED = 1024
 GATHER = 0.02
 # How long to wait for CP-SAT to stop. If it takes longer, it winds down in the background.
 GRACE = 0.3
-# The seconds for a brief run.
+# The seconds for an opening run.
 MOMENT = 0.4
 # What a brief task may use of CP-SAT's own measure of work, which is the same in every run.
 BRIEF_WORK = 0.5
@@ -49,7 +49,7 @@ class Mode(Enum):
     HASTY = auto()
     SURE = auto()
     # As sure, but on one worker and for a moment.
-    BRIEF = auto()
+    OPENING = auto()
     LISTING = auto()
 
 
@@ -123,7 +123,7 @@ def _optimise(fit: Fitted, model: CpSatModel, task: Task, report: Report) -> Fin
     cost, offset = fit.form.objective
     if task.below is not None:
         at_most(task.below - 1 - offset)
-    first = Mode.BRIEF if task.workers > 1 else Mode.SURE
+    first = Mode.OPENING if task.workers > 1 else Mode.SURE
     response = yield from _run(fit, model, task, report, first)
     if response.status == native.FEASIBLE:
         at_most(response.solution[cost])
@@ -156,11 +156,11 @@ def _parameters(fit: Fitted, task: Task, mode: Mode) -> Any:
         parameters.enumerate_all_solutions = True
         parameters.linearization_level = 0
         return parameters
-    parameters.num_workers = 1 if mode is Mode.BRIEF else task.workers
+    parameters.num_workers = 1 if mode is Mode.OPENING else task.workers
     if mode is not Mode.HASTY:
         # While it keeps every solution, further rounds of presolve find little and cost as much.
         parameters.max_presolve_iterations = 1
-    if mode is Mode.BRIEF:
+    if mode is Mode.OPENING:
         parameters.max_time_in_seconds = MOMENT
     if task.brief:
         parameters.max_deterministic_time = BRIEF_WORK
@@ -242,7 +242,7 @@ class _Solve(native.SolutionCallback):  # type: ignore[misc]
 def _run(
     fit: Fitted, model: CpSatModel, task: Task, report: Report, mode: Mode
 ) -> Generator[Ints, None, Any]:
-    """Batches of solutions, and then CP-SAT's response. Only a brief run may end unfinished."""
+    """Batches of solutions, and then CP-SAT's response. Only an opening run may end unfinished."""
     solve = _Solve(model, _parameters(fit, task, mode))
     patience = waits(task.poll)
     try:
@@ -256,7 +256,9 @@ def _run(
                 yield ints(batch).reshape(len(batch), task.form.declared) + fit.shifts
     finally:
         solve.stop()
-        solve.done.wait(task.poll if task.impatient and mode is not Mode.LISTING else GRACE)
+        # When time runs out its bound is wanted, but not when a rival has answered.
+        beaten = task.impatient and mode is not Mode.LISTING and task.deadline.remaining > 0
+        solve.done.wait(task.poll if beaten else GRACE)
         if solve.response is not None:
             report.stats["conflicts"] += solve.response.num_conflicts
             report.stats["decisions"] += solve.response.num_branches
@@ -270,7 +272,7 @@ def _run(
     if status == native.UNKNOWN and task.brief:
         raise TooLargeError("CP-SAT has no quick answer")
     if status is None or (
-        status not in (native.OPTIMAL, native.INFEASIBLE) and mode is not Mode.BRIEF
+        status not in (native.OPTIMAL, native.INFEASIBLE) and mode is not Mode.OPENING
     ):
         raise SolverError(f"CP-SAT stopped without an answer, with status {status}")
     return solve.response

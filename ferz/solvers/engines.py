@@ -81,7 +81,7 @@ SWEEP = Capabilities(
 BRANCHING = Capabilities(
     "branching", "ferz.solvers.linear.branching", ("bound",), (), most_values=2**40
 )
-HIGHS = Capabilities("highs", "ferz.solvers.linear.highs", ("bound",), (), most_values=2**20)
+HIGHS = Capabilities("highs", "ferz.solvers.linear.highs", ("bound",), (), most_values=2**16)
 ENGINES = {each.name: each for each in (SAT, CPSAT, SWEEP)}
 # Those that search case by case, and so take any model whose numbers fit.
 SEARCHERS = tuple(each for each in ENGINES.values() if "optimise" in each.questions)

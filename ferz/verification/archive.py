@@ -59,7 +59,7 @@ class SavedWeights(msgspec.Struct, forbid_unknown_fields=True):
     modulus: Number
     # Each is a rule, an atom, a part and the weight.
     weights: list[tuple[str, Number, Number, Number]]
-    # For an optimum of version 1, a solution that reaches it.
+    # For an optimum, which only earlier releases saved so, a solution that reaches it.
     best: list[Number] | None = None
 
 

@@ -35,12 +35,8 @@ class Premises:
                 raise VerificationError("the evidence is for an optimum, but there is no objective")
             [cost] = check_solutions(statement, best[None])
             better = facts.in_columns(statement.objective.cost).shifted(1 - cost)
-        return Premises(facts.rows, facts.equal, facts.lo, facts.hi).adding(better, False)
-
-    def adding(self, row: Rows, equal: bool) -> "Premises":
-        return replace(
-            self, rows=Rows.stacked([self.rows, row]), equal=np.append(self.equal, equal)
-        )
+        rows, equal = Rows.stacked([facts.rows, better]), np.append(facts.equal, False)
+        return Premises(rows, equal, facts.lo, facts.hi)
 
     def magnitudes(self) -> Ints:
         magnitudes = self.rows.magnitudes(self.lo, self.hi)

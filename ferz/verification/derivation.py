@@ -3,57 +3,74 @@
 A sum is made in 64 bits only where a bound on its magnitude allows, and else in Python's integers.
 """
 
-from dataclasses import replace
+from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
 from ferz.core.derivation import Derivation, Lemma, Rounded, Subtour, Sum, Total
 from ferz.core.errors import expect
+from ferz.core.limits import MAX_TERMS, check_size
 from ferz.core.linear_relaxation import Facts
-from ferz.core.ragged import Ints, ints, select
+from ferz.core.ragged import Ints, Mask, ints, select
 from ferz.core.rows import Rows
 from ferz.core.statement import Statement
 from ferz.verification.bounds import SAFE, Premises
 
 
+class Checked(NamedTuple):
+    """The sums that were needed, and how many cases ended in a contradiction."""
+
+    sums: list[Sum]
+    closed: int
+
+
 def check_derivation(
     statement: Statement, facts: Facts, derivation: Derivation, deadline: Deadline = NEVER
-) -> None:
+) -> Checked:
     """Raise unless it shows that there is no solution, or no better one, from these tied facts."""
     premises, cases = Premises.of(statement, facts, derivation.best), derivation.cases
-    for lemma in derivation.lemmas:
-        deadline.check()
-        premises = _with_lemma(premises, facts, lemma)
+    premises = _with_lemmas(premises, facts, derivation.lemmas, deadline)
     bounds, magnitudes = premises.forced(derivation.rounds, deadline), premises.magnitudes()
-    waiting, visited = [(0, bounds[0].copy(), bounds[1].copy())] if bounds else [], set()
+    waiting = [(0, bounds[0].copy(), bounds[1].copy())] if bounds else []
+    visited, sums, closed = set(), [], 0
     while waiting:
         deadline.check()
+        check_size(2 * len(waiting) * len(premises.lo), MAX_TERMS, "bounds of waiting cases")
         at, lo, hi = waiting.pop()
         expect(0 <= at < len(cases) and at not in visited, f"case {at} is missing or used twice")
         visited.add(at)
-        sums = (_added(premises, magnitudes, each) for each in cases[at].sums)
-        if any(_contradicts(*each, lo, hi) for each in sums):
-            continue
-        split = cases[at].split
-        expect(split, f"case {at} of the derivation ends without a contradiction")
-        assert split is not None
-        column, value = split.column, split.value
-        expect(0 <= column < len(lo), f"case {at} splits on a column that does not exist")
-        if value >= int(lo[column]):
-            waiting.append((split.low, lo.copy(), low := hi.copy()))
-            low[column] = min(value, int(hi[column]))
-        if value < int(hi[column]):
-            waiting.append((split.low + 1, lo, hi))
-            lo[column] = max(value + 1, int(lo[column]))
+        for total in cases[at].sums:
+            sums.append(total)
+            if _contradicts(*_added(premises, magnitudes, total), lo, hi):
+                closed += 1
+                break
+        else:
+            split = cases[at].split
+            expect(split, f"case {at} of the derivation ends without a contradiction")
+            assert split is not None
+            column, value = split.column, split.value
+            expect(0 <= column < len(lo), f"case {at} splits on a column that does not exist")
+            if value >= int(lo[column]):
+                waiting.append((split.low, lo.copy(), low := hi.copy()))
+                low[column] = min(value, int(hi[column]))
+            if value < int(hi[column]):
+                waiting.append((split.low + 1, lo, hi))
+                lo[column] = max(value + 1, int(lo[column]))
+    return Checked(sums, closed)
+
+
+def _check_weights(total: Sum, equal: Mask) -> None:
+    expect(total.facts.shape == total.weights.shape, "each weight needs one fact")
+    expect(_are_below(total.facts, len(equal)), "a weight is on a fact that is not established")
+    expect(equal[total.facts[total.weights < 0]].all(), "an inequality has a negative weight")
 
 
 def _added(premises: Premises, magnitudes: Ints, total: Sum) -> tuple[Ints, int]:
     """The coefficient of each column in the sum, and its constant."""
+    _check_weights(total, premises.equal)
     chosen, weights, rows = total.facts, total.weights, premises.rows
-    expect(chosen.shape == weights.shape, "each weight needs one fact")
-    expect(_are_below(chosen, len(rows)), "a weight is on a fact that has not been established")
-    expect(premises.equal[chosen[weights < 0]].all(), "an inequality has a negative weight")
     if np.abs(weights.astype(float)) @ magnitudes[chosen] >= SAFE:
         weights = weights.astype(object)
     terms, coefs = select(rows.starts, chosen), np.zeros(len(premises.lo), weights.dtype)
@@ -72,38 +89,58 @@ def _contradicts(coefs: Ints, constant: int, lo: Ints, hi: Ints) -> bool:
     return least > 0
 
 
-def _with_lemma(premises: Premises, facts: Facts, lemma: Lemma) -> Premises:
-    lo, hi = premises.lo, premises.hi
-    match lemma:
-        case Subtour(atom=atom, nodes=nodes):
-            expect(atom in facts.cycles, f"atom {atom} is not a required cycle")
-            count = facts.cycles[atom][0].nodes
-            proper = _are_below(nodes, count) and 0 < len(set(nodes.tolist())) < count
-            expect(proper, "a subtour is not a proper set of the cycle's nodes")
-            return premises.adding(facts.subtours([lemma]), False)
-        case Total(columns=columns):
-            distinct = _are_below(columns, len(lo)) and (np.diff(columns) > 0).all()
-            expect(distinct, "a total is not of columns in rising order")
-            least, most = sum(lo[columns].tolist()), sum(hi[columns].tolist())
-            expect(max(-least, most) < SAFE, "a total is too large")
-            row = _row(np.append(np.bincount(columns, minlength=len(lo)), -1), 0)
-            return replace(
-                premises.adding(row, True), lo=np.append(lo, least), hi=np.append(hi, most)
-            )
-        case Rounded(total=total, divisor=divisor, from_above=above):
-            expect(divisor > 0 and _are_below(above, len(lo)), "a rounding is malformed")
-            coefs, constant = _added(premises, premises.magnitudes(), total)
-            coefs, ends, signs = coefs.astype(object), lo.astype(object), np.ones(len(lo), int)
-            ends[above], signs[above] = hi[above], -1
-            rounded = coefs * signs // divisor * signs
-            constant = -(-(constant + coefs @ ends) // divisor) - rounded @ ends
-            expect(max(abs(constant), *abs(rounded)) < SAFE, "a rounded sum is too large")
-            return premises.adding(_row(ints(rounded), constant), False)
+def _with_lemmas(
+    premises: Premises, facts: Facts, lemmas: list[Lemma], deadline: Deadline
+) -> Premises:
+    if not lemmas:
+        return premises
+    given, rows, lo, hi = premises.rows, list[Rows](), premises.lo.tolist(), premises.hi.tolist()
+    equal = np.append(premises.equal, [isinstance(each, Total) for each in lemmas])
+    for lemma in lemmas:
+        deadline.check()
+        match lemma:
+            case Subtour(atom=atom, nodes=nodes):
+                expect(atom in facts.cycles, f"atom {atom} is not a required cycle")
+                count = facts.cycles[atom][0].nodes
+                proper = _are_below(nodes, count) and 0 < len(set(nodes.tolist())) < count
+                expect(proper, "a subtour is not a proper set of the cycle's nodes")
+                rows.append(facts.subtours([lemma]))
+            case Total(columns=columns):
+                distinct = _are_below(columns, len(lo)) and (np.diff(columns) > 0).all()
+                expect(distinct, "a total is not of columns in rising order")
+                rows.append(_row(dict.fromkeys(columns.tolist(), 1) | {len(lo): -1}, 0))
+                for ends in (lo, hi):
+                    ends.append(sum(ends[each] for each in columns))
+                    expect(abs(ends[-1]) < SAFE, "a total is too large")
+            case Rounded(total=total, divisor=divisor):
+                _check_weights(total, equal[: len(given) + len(rows)])
+                cited = [
+                    given.take(ints([at])) if at < len(given) else rows[at - len(given)]
+                    for at in total.facts
+                ]
+                rows.append(_rounded(cited, total.weights.tolist(), divisor, lo))
+    return Premises(Rows.stacked([given, *rows]), equal, ints(lo), ints(hi))
 
 
-def _row(coefs: Ints, constant: int) -> Rows:
-    columns = coefs.nonzero()[0]
-    return Rows(ints([0, len(columns)]), 2 * columns, coefs[columns], ints([constant]))
+def _rounded(rows: list[Rows], weights: list[int], divisor: int, lo: list[int]) -> Rows:
+    expect(divisor > 0, "a rounding has a divisor that is not positive")
+    coefs, constant = Counter[int](), 0
+    for row, weight in zip(rows, weights, strict=True):
+        constant += weight * int(row.constants[0])
+        for column, coef in zip((row.refs >> 1).tolist(), row.coefs.tolist(), strict=True):
+            coefs[column] += weight * coef
+    # Measured from its lower bound no column is negative, so its coefficient can be rounded down.
+    constant += sum(coef * lo[column] for column, coef in coefs.items())
+    rounded = {column: coef // divisor for column, coef in coefs.items() if coef // divisor}
+    constant = -(-constant // divisor) - sum(coef * lo[column] for column, coef in rounded.items())
+    expect(max(map(abs, [constant, *rounded.values()])) < SAFE, "a rounded sum is too large")
+    return _row(rounded, constant)
+
+
+def _row(coefs: dict[int, int], constant: int) -> Rows:
+    columns = sorted(coefs)
+    starts, ordered = ints([0, len(columns)]), ints([coefs[each] for each in columns])
+    return Rows(starts, 2 * ints(columns), ordered, ints([constant]))
 
 
 def _are_below(numbers: Ints, count: int) -> bool:

@@ -87,9 +87,11 @@ def _replay(archive: Archive, group: Group | None, joined: tuple[int, ...], thre
 
 
 def _from_the_bound(archive: Archive, best: Ints, rounds: int) -> Statement:
-    facts = linear_facts(archive.statement, NEVER, archive.recipe, tied=True)
-    bounds = Premises.of(archive.statement, facts, best).forced(rounds)
-    return narrowed(archive.statement, best, *bounds or (facts.lo, facts.hi))
+    statement, bounds = archive.statement, None
+    if rounds:
+        facts = linear_facts(statement, NEVER, archive.recipe, tied=True)
+        bounds = Premises.of(statement, facts, best).forced(rounds)
+    return narrowed(statement, best, *bounds or (statement.lo, statement.hi))
 
 
 def _group(archive: Archive) -> Group:

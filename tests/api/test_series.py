@@ -12,8 +12,9 @@ from ferz.api.series import Series
 from ferz.core.deadline import NEVER
 from ferz.language import reader
 from ferz.models import tiling
+from ferz.search.confirmation import UNCONFIRMED, confirm
 from ferz.solvers.sat_probes import SatProbes
-from tests.oracles import all_solutions
+from tests.oracles import all_solutions, pigeons
 
 OPTIONS = [
     {},
@@ -149,3 +150,12 @@ def test_expressions_built_for_each_solution(monkeypatch):
     assert copy.to_dict() == s.to_dict()
     with pytest.raises(ferz.InputError, match="late belongs to another model"):
         s[(m.int_var("late", 0, 1) > x).sum()]
+
+
+def test_patience_does_not_cut_off_a_confirmation(monkeypatch):
+    monkeypatch.setattr("ferz.search.work.confirm", unless_hurried)
+    assert Series({}).decide(pigeons(5), patience=1).evidence == "proof"
+
+
+def unless_hurried(claimant, task, *rest):
+    return (UNCONFIRMED, 0) if task.deadline.remaining < 2 else confirm(claimant, task, *rest)

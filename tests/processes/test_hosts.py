@@ -63,6 +63,43 @@ def test_it_runs_in(host, tmp_path):
     assert "Traceback" not in ran.stderr
 
 
+BESIDE_A_POOL = """
+import multiprocessing, os, signal, subprocess, sys, threading, ferz, ferz.search.policy as policy
+policy.MOST_SOLUTIONS, policy.FORKING, policy.SPAWNING = 16, 0, 0
+signal.signal(signal.SIGTERM, lambda *_: print("handled", flush=True))
+reader = subprocess.Popen([sys.executable, "-c", "import sys; sys.stdin.read()"], stdin=-1)
+if sys.argv[1] == "reading":
+    threading.Thread(target=sys.stdin.readline, daemon=True).start()
+found = ferz.solutions(ferz.models.queens(14), backend="sat", workers=2, confirm=False)
+while not (workers := multiprocessing.active_children()):
+    next(found)
+print(workers[0].name[:4], flush=True)
+reader.stdin.close()
+reader.wait(30)
+while signal.SIGALRM not in caught(workers[0].pid):
+    next(found)
+os.kill(workers[0].pid, signal.SIGTERM)
+while workers[0].is_alive():
+    next(found)
+found.close()
+os._exit(0)
+"""
+CAUGHT = """
+def caught(pid):
+    mask = int(open(f"/proc/{pid}/status").read().split("SigCgt:")[1].split()[0], 16)
+    return [number for number in range(1, 65) if mask >> number - 1 & 1]
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the pool does not fork")
+@pytest.mark.parametrize(("host", "kind"), [("plain", "Fork"), ("reading", "Loky")])
+def test_a_worker_has_none_of_the_programs_pipes_handlers_or_locks(host, kind):
+    command, (held, ours) = [sys.executable, "-c", CAUGHT + BESIDE_A_POOL, host], os.pipe()
+    ran = subprocess.run(command, stdin=held, capture_output=True, text=True, timeout=100)
+    os.close(held), os.close(ours)
+    assert (ran.stdout, ran.returncode) == (f"{kind}\n", 0), ran.stderr
+
+
 def test_a_program_ends_with_an_iterator_half_used():
     code = "import ferz; it = ferz.solutions(ferz.models.queens(20), backend='cpsat'); next(it)"
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=100)

@@ -8,7 +8,7 @@ from ferz.core.claim import Claim
 from ferz.search import policy
 from ferz.solvers import cpsat
 from ferz.solvers.engines import BRANCHING, HIGHS, SAT
-from ferz.solvers.linear import branching, programme
+from ferz.solvers.linear import branching, highs, programme
 from tests import clocks, optima
 
 LINEAR = [optima.knapsack, optima.production, optima.tour]
@@ -125,14 +125,57 @@ def test_a_bad_solution_from_highs_is_no_confirmation_and_no_disagreement(monkey
     assert (result.objective, result.evidence) == (model.optimum, "unconfirmed")
 
 
-def test_highs_is_not_asked_past_its_range(monkeypatch):
+def test_an_agreement_that_the_search_goes_on_to_beat_is_caught(monkeypatch):
+    def slow_start(task, report):
+        for count in [1] + [0] * 50:
+            yield np.zeros((count, task.form.declared), int)
+        return (yield from honest(task, report))
+
+    def agreeable(aim, report):
+        yield from ()
+        return aim.below
+
+    honest = cpsat.search
+    clocks.speed_up(monkeypatch, 0.01)
     clocks.only_routes(monkeypatch, HIGHS)
+    monkeypatch.setattr(cpsat, "search", slow_start)
+    monkeypatch.setattr(highs, "improve", agreeable)
+    with pytest.raises(ferz.VerificationError, match="highs ruled out a better solution"):
+        ferz.solve(optima.knapsack(), workers=4)
+
+
+def test_highs_is_not_asked_where_it_is_known_to_err(monkeypatch):
+    """It finds nothing better than 400,011."""
     m = ferz.Model()
-    x = m.bool_var("x", shape=3)
-    m.add(x @ [50_000_001, 49_999_999, 50_000_000] <= 99_999_999)
-    m.maximize(x @ [9, 1, 2])
+    b = m.bool_var("b", shape=8)
+    m.add(b @ np.add(60_000, [0, 2, 1, 2, 0, 1, 0, 3]) <= 240_004)
+    m.add(b @ np.add(60_000, [2, 3, 2, 1, 2, 2, 0, 2]) <= 240_007)
+    m.maximize(b @ np.add(100_000, [1, 2, 0, 1, 3, 4, 3, 0]))
+    clocks.only_routes(monkeypatch, HIGHS)
     result = ferz.solve(m)
-    assert result.objective == 9 and result.confirmed_by != "highs"
+    assert (result.objective, result.evidence) == (400_012, "proof")
+
+
+def test_sat_searches_where_cpsat_refuses_after_branching_has_a_solution(monkeypatch):
+    monkeypatch.setattr(policy, "TURNS", 3)
+    (model := optima.knapsack()).int_var("spare", 0, 2**55)
+    assert ferz.solve(model, workers=1).objective == model.optimum
+
+
+def test_a_formula_too_large_for_the_budget_is_given_up_unless_required(monkeypatch):
+    monkeypatch.setattr(policy, "LOADING_LITERAL", 100)
+    clocks.only_routes(monkeypatch, SAT)
+    assert ferz.solve(optima.job_shop()).evidence == "unconfirmed"
+    assert ferz.solve(optima.job_shop(), confirm="require", time_limit=600).evidence == "proof"
+
+
+def test_facts_too_large_for_64_bits_leave_a_plain_proof(tmp_path):
+    m = ferz.Model()
+    x = m.int_var("x", 0, 39)
+    m.add(ferz.element(2**58 + np.arange(40) * 7 % 40, x) >= 2**58 + 35)
+    m.minimize(x)
+    assert ferz.solve(m, save=tmp_path / "a.zip").evidence == "proof"
+    assert ferz.verify(tmp_path / "a.zip").objective == 5
 
 
 def endless(aim, report):

@@ -20,8 +20,6 @@ from ferz.verification.bounds import Premises
 from ferz.verification.derivation import check_derivation
 from tests import clocks, optima
 
-NONE = ints([])
-
 
 def derived(model):
     with pytest.MonkeyPatch.context() as patch:
@@ -50,7 +48,7 @@ def halves(total=3):
     return m
 
 
-ROUNDED = Rounded(weighted(f0=1), 2, NONE)
+ROUNDED = Rounded(weighted(f0=1), 2)
 BY_ROUNDING = Derivation(None, [ROUNDED], 0, [Case([weighted(f1=1, f3=2)])])
 BY_A_TOTAL = Derivation(
     None,
@@ -75,15 +73,15 @@ def test_a_derivation_holds_only_of_a_model_with_no_solution(derivation):
         ({"cases": [Case([], Split(1, 1, -2))]}, "missing or used twice"),
         ({"cases": [Case([], Split(-1, 1, 1))]}, "column that does not exist"),
         ({"cases": [Case([weighted(f0=-1)])]}, "negative weight"),
-        ({"cases": [Case([weighted(f4=1)])]}, "not been established"),
-        ({"cases": [Case([Sum(ints([-1]), ints([1]))])]}, "not been established"),
+        ({"cases": [Case([weighted(f4=1)])]}, "not established"),
+        ({"cases": [Case([Sum(ints([-1]), ints([1]))])]}, "not established"),
         ({"cases": [Case([Sum(ints([0, 1]), ints([1]))])]}, "needs one fact"),
         # In 64 bits this sum would wrap round to a contradiction.
         ({"cases": [Case([weighted(f0=2**62 - 1)])]}, "without a contradiction"),
-        ({"lemmas": [Rounded(weighted(f3=1), 2, NONE)]}, "not been established"),
-        ({"lemmas": [Rounded(weighted(f0=1), -2, NONE)]}, "malformed"),
-        ({"lemmas": [Rounded(weighted(f0=1), 2, ints([-1]))]}, "malformed"),
-        ({"lemmas": [Rounded(weighted(f0=2**61), 1, NONE)]}, "too large"),
+        ({"lemmas": [Rounded(weighted(f3=1), 2)]}, "not established"),
+        ({"lemmas": [Rounded(weighted(f0=1), -2)]}, "not positive"),
+        ({"lemmas": [Rounded(weighted(f0=-1), 2)]}, "negative weight"),
+        ({"lemmas": [Rounded(weighted(f0=2**61), 1)]}, "too large"),
         ({"lemmas": [Total(ints([1, 1]))]}, "rising order"),
         ({"lemmas": [Subtour(3, ints([0]))]}, "not a required cycle"),
         ({"rounds": -1}, "rounds"),
@@ -117,7 +115,7 @@ def test_no_rounding_or_forced_bound_cuts_off_a_solution():
         m.add(x == random.choice(solutions))
         facts = linear_facts(m.statement(), tied=True)
         total = Sum((~facts.equal).nonzero()[0], random.integers(0, 5, (~facts.equal).sum()))
-        lemma = Rounded(total, int(random.integers(1, 12)), random.integers(1, 4, 2))
+        lemma = Rounded(total, int(random.integers(1, 12)))
         with pytest.raises(ferz.VerificationError, match="without a contradiction"):
             check(m, Derivation(None, [lemma], 5, [Case([])]))
 
@@ -218,6 +216,22 @@ def test_a_proof_from_the_bound_is_checked(tmp_path, monkeypatch, build):
     for change in ({"rounds": 0}, {"rounds": None}, {"solutions": later}, {"solutions": []}):
         with pytest.raises(ferz.VerificationError):
             ferz.verify(rewritten(path, name, lambda data, change=change: data.update(change)))
+
+
+def test_only_what_was_checked_is_told_of(tmp_path):
+    derived(optima.knapsack()).certificate.save(path := tmp_path / "a.zip")
+    unreached = [[[[-99999], [1]]], None]
+    longer = rewritten(path, "derivation.json", lambda data: data["cases"].append(unreached))
+    assert ferz.verify(longer).argument == ferz.verify(path).argument
+
+
+def test_a_label_is_named_for_a_fact_from_deep_in_its_constraint():
+    m = ferz.Model()
+    x = m.int_var("x", 0, 9, shape=2)
+    m.add((x @ [2, 4] <= 13) & (x @ [5, 2] <= 17), label="fits\x1b[2J")
+    m.maximize(x @ [3, 4])
+    text = str(derived(m).certificate)
+    assert "used: fits" in " ".join(text.split()) and "\x1b" not in text
 
 
 def test_forced_bounds_refuse_sums_that_could_wrap():

@@ -69,7 +69,7 @@ def improve(aim: Aim, report: Report) -> Generator[Ints, None, Derivation | None
                 yield np.zeros((0, aim.statement.declared), int) if found is None else found
                 tree.work = 0
     finally:
-        report.stats["cases"] = len(tree.cases)
+        report.stats.update(cases=len(tree.cases), conflicts=0, decisions=0)
         if math.isfinite(least := min((each.least_cost for each in tree.open), default=math.inf)):
             report.least_cost = int(least)
     return None if tree.open else tree.derivation()

@@ -26,31 +26,30 @@ TO_THE_POINT = {
 }
 
 
-def improve(aim: Aim, report: Report) -> Generator[Ints, None, bool]:
-    """Whether it finds that nothing costs less than `aim.below`."""
+def improve(aim: Aim, report: Report) -> Generator[Ints, None, int | None]:
+    """The cost that it finds nothing below, or None if it has no opinion."""
     programme = Programme(aim)
     solver, count = programme.solver, len(programme.columns)
     if not count:
-        return False
+        return None
     solver.changeColsIntegrality(count, np.arange(count), np.ones(count, np.uint8))
-    programme.set(mip_rel_gap=0.0, mip_abs_gap=0.0, **TO_THE_POINT)
+    programme.set(mip_rel_gap=0.0, mip_abs_gap=0.0, threads=1, **TO_THE_POINT)
     while True:
         below = aim.below
         assert below is not None
         programme.set(objective_bound=below - 0.5)
         yield from _run(programme, aim)
         if (status := solver.getModelStatus()) != Status.kOptimal:
-            return bool(status == Status.kInfeasible)
+            return below if status == Status.kInfeasible else None
         # The bound only prunes, so its "optimum" may be a worse solution that it met on the way.
         if solver.getObjectiveValue() > below - 0.5:
-            return True
+            return below
         values = np.array(solver.getSolution().col_value)
         if not programme.cut(values.round()):
             found = programme.solution(values)
             if found is None or aim.statement.cost(found[0]) >= below:
-                return False
+                return None
             yield found
-            return True
 
 
 def _run(programme: Programme, aim: Aim) -> Generator[Ints, None, None]:

@@ -104,9 +104,9 @@ class Programme:
         """Divide those inequalities whose coefficients have a factor that their constant lacks."""
         factors = np.abs(fold(np.gcd, rows.coefs, rows.starts, 1))
         if (loose := rows.constants % factors > 0).any():
-            rows, factors, none = rows.where(loose), factors[loose], ints([])
+            rows, factors = rows.where(loose), factors[loose]
             pairs = zip(facts[loose, None], factors.tolist(), strict=True)
-            self.lemmas += (Rounded(Sum(fact, ints([1])), factor, none) for fact, factor in pairs)
+            self.lemmas += (Rounded(Sum(fact, ints([1])), factor) for fact, factor in pairs)
             divided = rows.coefs // factors.repeat(rows.sizes), -(-rows.constants // factors)
             self.add_rows(self.placed(Rows(rows.starts, rows.refs, *divided)))
 
