@@ -40,7 +40,8 @@ def measured(suite):
     code = f"from benchmarks.{suite} import rows\nfor row in rows(): print(row, flush=True)"
     lines = []
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) as run:
-        for row in run.stdout:
+        # Past its range, HiGHS prints lines of its own.
+        for row in (line for line in run.stdout if line.startswith("|")):
             lines.append(f"| {suite} {row}")
             print(lines[-1], end="", flush=True)
     return None if run.returncode else "".join(lines)

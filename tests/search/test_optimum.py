@@ -102,6 +102,19 @@ def test_branching_that_cuts_corners_is_caught(monkeypatch):
         ferz.solve(optima.knapsack())
 
 
+def test_branching_does_without_a_programme_that_highs_fails_on(monkeypatch):
+    def solve(tree, node):
+        if node.case:
+            return (yield from honest(tree, node))
+        return (node.lo + node.hi) / 2
+
+    honest = branching._Tree._solve
+    clocks.speed_up(monkeypatch, 0)
+    monkeypatch.setattr(branching._Tree, "_solve", solve)
+    for model in map(optima.production, range(8)):
+        assert ferz.solve(model).objective == model.optimum
+
+
 def test_the_next_route_serves_when_branching_gives_up(monkeypatch):
     monkeypatch.setattr(branching, "MOST_NUMBERS", 0)
     model = optima.knapsack()

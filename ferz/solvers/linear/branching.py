@@ -100,6 +100,7 @@ class _Tree:
             if self._is_beaten(node.least_cost):
                 self._node = heapq.heappop(self._waiting) if self._waiting else None
                 continue
+            node.lo, node.hi = self.programme.bound(node.lo, node.hi)
             if (node.lo < node.hi).any():
                 values = yield from self._solve(node)
                 if not self._is_beaten(node.least_cost) and (node.lo < node.hi).any():
@@ -116,7 +117,6 @@ class _Tree:
         """A case of one point needs no floats, whose tolerance might let it pass."""
         programme = self.programme
         self.work += SOLVE_WORK
-        node.lo, node.hi = programme.bound(node.lo, node.hi)
         programme.cut(node.lo.astype(float))
         values = programme.rows.constants + node.lo @ programme.matrix
         broken = (values > 0) | (programme.equal & (values < 0))
@@ -132,7 +132,6 @@ class _Tree:
     def _solve(self, node: _Open) -> Generator[Ints | None, None, Floats]:
         """Give the case a sum, and return a point to split at."""
         programme, solver = self.programme, self.programme.solver
-        node.lo, node.hi = programme.bound(node.lo, node.hi)
         while True:
             solver.run()
             iterations = solver.getInfoValue("simplex_iteration_count")[1]
@@ -183,10 +182,11 @@ class _Tree:
         Such a sum may be read, so its weights are made small if they can be.
         """
         programme, first = self.programme, self._first_sum
-        if first and first.weights[0] and self._is_beaten(first.least_cost):
+        if first and first.weights[0] > 0 and self._is_beaten(first.least_cost):
             root, ratios = _Open(0, 0, programme.lo, programme.hi), np.zeros(len(programme.rows))
             ratios[: len(first.weights)] = first.weights / first.weights[0]
-            plainer = (self._weighted(root, ratios * scale) for scale in (1, 2, 3, 4, 12))
+            scales = (each for each in (1, 2, 3, 4, 12) if each < first.weights[0])
+            plainer = (self._weighted(root, ratios * scale) for scale in scales)
             self.cases = [Case([])]
             self._record(root, next((e for e in plainer if self._is_beaten(e.least_cost)), first))
         return Derivation(None, programme.lemmas, 0, self.cases)
@@ -194,7 +194,8 @@ class _Tree:
     def _record(self, node: _Open, exact: _Exact) -> None:
         """Add the sum to the case. If it is no contradiction, narrow the bounds as it forces."""
         used, below = exact.weights.nonzero()[0], self._aim.below
-        self._first_sum = self._first_sum or exact
+        if node.case == 0:
+            self._first_sum = self._first_sum or exact
         self.cases[node.case].sums.append(Sum(self.programme.facts[used], exact.weights[used]))
         self._numbers += 2 * len(used) + 50
         node.least_cost = max(node.least_cost, exact.least_cost)
