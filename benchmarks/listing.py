@@ -16,7 +16,10 @@ from ferz.models import knight, queens
 
 
 def listed(build, **options):
-    return sum(1 for _ in ferz.solutions(build(), **options))
+    found = ferz.solutions(build(), **options)
+    count = sum(1 for _ in found)
+    assert found.result.evidence != "unconfirmed" or not options["confirm"]
+    return count
 
 
 def plain_queens(n):
@@ -81,7 +84,16 @@ LISTINGS = [
         "PySAT",
         partial(pysat_queens, 13),
         2,
-        None,
+        2,
+    ),
+    (
+        "list 13-queens, no symmetry, auto",
+        partial(plain_queens, 13),
+        "auto",
+        "PySAT",
+        partial(pysat_queens, 13),
+        2,
+        2,
     ),
     (
         "list 12-queens, cpsat",

@@ -74,8 +74,8 @@ class Cubes:
         self.report = Report()
         self._totals: Stats = {}
         self._losses: Counter[Part] = Counter()
-        # For each cube that was split, how many of its parts have been handed back.
-        self._handed_back: Counter[Cube] = Counter()
+        # The cubes that were split, and one of whose parts had to be split again.
+        self._too_coarse: set[Cube] = set()
         self._next_checkpoint = 0.0
         self._steps = self._all_steps(executor, whole)
 
@@ -131,10 +131,14 @@ class Cubes:
         self._save(when_due=False)
 
     def _split_ahead(self, busy: set[Part]) -> None:
-        """Searching a cube only to split it is work done twice."""
+        """Dense parts of one cube are much alike, and to search one only to split it is waste."""
         for part in self.frontier.parts[-4 * self._request.cores :]:
-            doomed = policy.splits_unsearched(self._handed_back[part.parent], part.dense)
-            if doomed and part.patience and part not in busy:
+            if (
+                part.dense
+                and part.patience
+                and part.parent in self._too_coarse
+                and part not in busy
+            ):
                 at = self.frontier.parts.index(part)
                 self.frontier.parts[at : at + 1] = reversed(self._split(part))
 
@@ -224,7 +228,8 @@ class Cubes:
         """A cube that was handed back, with what its search has learnt."""
         found = outcome.found
         assert found is not None and part.patience is not None
-        self._handed_back[part.parent] += bool(part.cube)
+        if part.cube:
+            self._too_coarse.add(part.parent)
         new = len(found) - len(part.known)
         patience, dense = policy.after_split(part.patience, new, outcome.report.conflicts)
         return replace(part, known=found, cuts=outcome.cuts, patience=patience, dense=dense)

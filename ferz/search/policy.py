@@ -129,8 +129,6 @@ EARLY = 0.05
 # is not incremental slows down sooner, and the first cube is cut short so that the cores get work:
 # those get a fraction.*
 MOST_SOLUTIONS, FRACTION = 1200, 4
-# Once so many parts of a dense cube have had to be split, the rest are split unsearched.*
-SIBLINGS = 2
 # Solutions are dense where they took fewer conflicts each than this.*
 DENSE = 100
 # A job that is over this soon has no pool, which takes about as long to start in either way.*
@@ -558,10 +556,6 @@ def after_split(patience: float, found: int, conflicts: int | None) -> tuple[flo
     """The patience for the parts of a cube, and whether their solutions are dense."""
     dense = conflicts is not None and conflicts < DENSE * found
     return PATIENCE if found else FRUITLESS * patience, dense
-
-
-def splits_unsearched(siblings_handed_back: int, dense: bool) -> bool:
-    return dense and siblings_handed_back >= SIBLINGS
 
 
 def wants_pool(cores: int, cubes: int, seconds: float, forks: bool) -> bool:

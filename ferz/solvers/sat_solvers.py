@@ -39,7 +39,7 @@ SAT_SOLVERS = {
 DEFAULT = "cadical195"
 # A cube is one call for each solution. This solver's calls cost least, and these options less
 # still. Inprocessing would also have it bring back deleted clauses, which doubles the check.
-FOR_CUBES, IN_CUBES = "cadical153", {"lucky": 0, "inprocessing": 0}
+FOR_CUBES, IN_CUBES = "cadical153", {"lucky": 0, "inprocessing": 0, "shrinkreap": 0}
 # Among dense solutions it is quickest to set the variables true in turn, and never to restart.
 IN_ORDER = {"bump": 0, "reverse": 1, "forcephase": 1, "reduceint": 30, "restart": 0, "stabilize": 0}
 
