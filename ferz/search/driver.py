@@ -167,7 +167,7 @@ class Run:
                     raise
                 history.overdue, history.finding.next_step, self._error = True, None, error
             history.elapsed += monotonic() - begun
-            history.searched_last = isinstance(action, do.Search)
+            history.search_paused = isinstance(action, do.Search) and not (batch and batch.tally)
             if batch is not None:
                 yield batch
 

@@ -105,9 +105,9 @@ AT_FIRST, BESIDE = 1.0, 0.25
 # SAT starts again from each better solution, so it waits until one has stood for so many seconds,
 # and for this share of the time.*
 SETTLED, SETTLED_SHARE = 0.025, 0.3
-# Once a search has claimed an optimum, a further route joins in each time this passes. On one core,
-# each has this share of the budget to itself instead.*
-JOINING, ALONE = 0.01, 0.3
+# Once a search has claimed an optimum, two routes run, and one more each time this passes. On one
+# core, each has this share of the budget to itself instead.*
+JOINING, ALONE = 0.04, 0.3
 # With agreement in hand, a proof has this long after the claim, or this share of the search's time.
 GRACE, GRACE_SHARE = 0.02, 0.25
 # Rounds of forced bounds. The first few do all that a linear programme would not do itself.
@@ -239,7 +239,7 @@ def _awaits_proof(history: History) -> bool:
 def _beside(request: Request, history: History, ranked: list[Capabilities]) -> Action | None:
     """While a search runs, each spare core goes to a route. They and the search take turns."""
     state = history.optimising
-    if SAT in history.searches or not history.searched_last:
+    if SAT in history.searches or not history.search_paused:
         return None
     settled = history.elapsed - state.improved >= max(SETTLED, SETTLED_SHARE * history.elapsed)
     ready = [each for each in ranked[: request.cores - 1] if each is BRANCHING or settled]
@@ -265,7 +265,7 @@ def _after_claim(
         return do.Finish("it says that there is nothing better", claimant)
     if request.cores == 1 and len(ranked) > 1 and state.route(ranked[0]).seconds > ALONE * budget:
         return do.Drop("the next route needs the core", ranked[0])
-    joined = 1 if request.cores == 1 else 1 + int(waited / JOINING)
+    joined = 1 if request.cores == 1 else 2 + int(waited / JOINING)
     engine = state.whose_turn(ranked[:joined])
     return do.Bound("the optimum is yet to be confirmed", engine, budget - waited)
 
@@ -331,7 +331,7 @@ def _certificate(request: Request, history: History) -> Action | None:
         # Lowering refuses a checkpoint that is another model's.
         waits = history.features is None
     else:
-        due = not history.searches or (CPSAT in history.searches and not history.searched_last)
+        due = not history.searches or (CPSAT in history.searches and not history.search_paused)
         waits = due and effort is not PROVING and request.terms < TINY
     if waits:
         return None

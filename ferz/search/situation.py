@@ -194,8 +194,8 @@ class History:
     # How many solutions have been given, with every member of a class.
     found: int = 0
     searches: dict[Capabilities, Searching] = field(default_factory=dict)
-    # Whether the last action was a search's step.
-    searched_last: bool = False
+    # Whether the last action was a search's step that gave nothing.
+    search_paused: bool = False
     finding: Finding = field(default_factory=Finding)
     counting: Counting = field(default_factory=Counting)
     optimising: Optimising = field(default_factory=Optimising)

@@ -168,7 +168,7 @@ LINEAR, SCHEDULE, OTHER = Linearity(True, 0, 1e3), Linearity(True, 0.5, 1e3), Li
 def optimising(linearity, seconds=0.1, claimed=None, widest_sum=1000, **state):
     """CP-SAT has had a solution from the start, and has just had its turn."""
     history = after(seconds)
-    history.features, history.searched_last = features(widest_sum=widest_sum), True
+    history.features, history.search_paused = features(widest_sum=widest_sum), True
     history.searches = {CPSAT: Searching(Phase.RUNNING if claimed is None else Phase.EXHAUSTED)}
     history.optimising = Optimising(linearity, claimed=claimed, **state)
     return history
