@@ -5,9 +5,15 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from contextlib import suppress
+from importlib import import_module
 from typing import TypeVar
 
 from ferz.core.deadline import POLL, Deadline
+
+# scipy 1.18 imports this, which Python refuses to do once the main thread has ended.
+with suppress(RuntimeError):
+    import_module("concurrent.futures.thread")
 
 T = TypeVar("T")
 
