@@ -126,8 +126,7 @@ class Cubes:
                 self._save(when_due=False)
                 raise
             finally:
-                for future in running:
-                    future.cancel()
+                workers.cancel(running)
         self._save(when_due=False)
 
     def _split_ahead(self, busy: set[Part]) -> None:

@@ -1,6 +1,7 @@
 """Handing the cubes of a job to other processes."""
 
 import secrets
+from collections.abc import Iterable
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 from importlib import import_module
@@ -77,6 +78,11 @@ class Workers:
                 (replace(self._job, task=task), users)
             )
         return self._pool.submit(_run, self._token, self._payload, part, confirming, seconds, whole)
+
+    def cancel(self, futures: Iterable["Future[Done]"]) -> None:
+        """Our own pool drops its work as it closes, and loky trips on a cancelled future then."""
+        for future in futures if self._pool.is_foreign else ():
+            future.cancel()
 
     def close(self) -> None:
         self._pool.close()
