@@ -3,7 +3,7 @@
 So ferz confirms its answers, and the result shows their evidence. A puzzle is also solved by hand,
 on CP-SAT if it has an objective and on CaDiCaL otherwise. A job's target is twice CPMpy's time plus
 0.25 s, and the budget besides if it ends unconfirmed. A run is cut off at 10 s, and all answers
-must agree. `FERZ_DRAW` picks other instances of the optimisation jobs.
+must agree. `FERZ_DRAW` picks other instances of 30 of the optimisation jobs.
 """
 
 import re

@@ -48,8 +48,8 @@ class Recipe:
     # A sum gets a totalizer of up to this many clauses, and so many more a term; else an adder.
     totalizer_clauses: Annotated[int, Meta(ge=0, le=200_000)] = 50_000
     totalizer_clauses_each: Annotated[int, Meta(ge=0, le=800)] = 200
-    # If 1, all sums with one relation are encoded at once, after the other primitives.
-    sums_together: Annotated[int, Meta(ge=0, le=1)] = 0
+    # Primitives whose sums have at most this many terms are encoded at once, after the others.
+    joined_sum_terms: Annotated[int, Meta(ge=0, le=8)] = 0
     # Small sums are written together: those on integers with up to this many terms, and those on
     # Booleans with up to this many, whose bound leaves no more than so many values.
     short_sum_terms: Annotated[int, Meta(ge=0, le=3)] = 0
@@ -74,7 +74,7 @@ class Recipe:
 VERSION_1 = Recipe()
 # To change a default, give its new value here.
 DEFAULT = Recipe(
-    times_each=16, schedules_together=1, sums_together=1, short_sum_terms=3, light_sum_terms=256
+    times_each=16, schedules_together=1, joined_sum_terms=3, short_sum_terms=3, light_sum_terms=256
 )
 
 

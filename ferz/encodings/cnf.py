@@ -95,8 +95,9 @@ def encode(
     integers = Integers(sink, form.lo, form.hi, aliases)
     comparisons = Comparisons(sink, integers)
     encoder = PrimitiveEncoder(sink, integers, comparisons, form)
-    bulk = form.recipe.sums_together and not form.choices
-    for at, primitive in enumerate(_joined(form.constraints) if bulk else form.constraints):
+    # Named encodings go by a primitive's position.
+    joined = _joined(form.constraints, 0 if form.choices else form.recipe.joined_sum_terms)
+    for at, primitive in enumerate(joined):
         assert isinstance(primitive, Basic), "the form was expanded"
         own = form.choices.get(at)
         comparisons.chosen = chosen | _widened(resolve(own)) if own else chosen
@@ -113,12 +114,12 @@ def encode(
     return Cnf(sink.variables, clauses, mapping, cost, encoder.circuits, used)
 
 
-def _joined(primitives: Sequence[Primitive]) -> list[Primitive]:
-    """With the comparisons last, those of each relation as one."""
+def _joined(primitives: Sequence[Primitive], terms: int) -> list[Primitive]:
+    """With the short comparisons last, those of each relation as one."""
     kept: list[Primitive] = []
     alike: dict[Op, list[Linear]] = {}
     for each in primitives:
-        if isinstance(each, Linear):
+        if isinstance(each, Linear) and each.rows.sizes.max() <= terms:
             alike.setdefault(each.relation, []).append(each)
         else:
             kept.append(each)
