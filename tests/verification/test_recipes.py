@@ -97,6 +97,13 @@ def test_evidence_saved_under_other_defaults_verifies_with_the_true_answer(tmp_p
     assert ferz.verify(tmp_path / "pigeons.zip").status == "infeasible"
 
 
+def schedules_with_helpers():
+    m = ferz.Model()
+    start, length = m.int_var("start", 0, 5, (2, 3)), m.int_var("length", 1, 2, (2, 3))
+    m.add(ferz.no_overlap(2 * start, length))
+    return m
+
+
 def shaped_by(recipe, model):
     statement = model.statement(recipe=recipe)
     if symmetries := model.symmetries():
@@ -121,6 +128,7 @@ def test_each_field_shapes_some_formula_or_facts(values):
         optima.project(),
         optima.job_shop(),
         optima.tour(),
+        schedules_with_helpers(),
     ]
     changed = replace(DEFAULT, **values)
     assert any(shaped_by(changed, each) != shaped_by(DEFAULT, each) for each in models)
