@@ -45,7 +45,8 @@ def everything(*_):
 HOSTS = {
     "a pool's worker": "import multiprocessing as m\nwith m.Pool(1) as p: p.map(everything, [0])",
     "after the main thread": (
-        "import ferz\nthreading.Thread(target=lambda: everything(threading.main_thread().join())).start()"
+        "import ferz\n"
+        "threading.Thread(target=lambda: everything(threading.main_thread().join())).start()"
     ),
     "as the main thread ends": (
         "import multiprocessing\nthreading.Thread(target=everything).start()\n"
