@@ -136,7 +136,7 @@ class _Tree:
             solver.run()
             iterations = solver.getInfoValue("simplex_iteration_count")[1]
             self.work += SOLVE_WORK + (10 + iterations) * len(programme.rows.refs)
-            if (status := solver.getModelStatus()) in (Status.kOptimal, Status.kModelEmpty):
+            if (status := solver.getModelStatus()) == Status.kOptimal:
                 solution = solver.getSolution()
                 exact = self._exact(node, 1, np.array(solution.row_dual))
                 self._learn(node, exact.least / max(1, int(exact.weights[0])))

@@ -65,8 +65,8 @@ class Programme:
         rows = rows.merged(self._aim.lo, self._aim.hi)
         return rows.naming(2 * self._places[rows.refs >> 1])
 
-    def add_rows(self, rows: Rows, equal: bool = False) -> None:
-        """For a derivation, they must be those of the lemmas that were added last."""
+    def _add_rows(self, rows: Rows, equal: bool = False) -> None:
+        """They must be those of the lemmas that were added last."""
         after = len(self._aim.facts) + 1 + len(self.lemmas)
         self.facts = np.append(self.facts, np.arange(after - len(rows), after))
         self.rows = Rows.stacked([self.rows, rows])
@@ -81,7 +81,7 @@ class Programme:
         point[self.columns[own]] = values[own]
         if found := list(subtours(facts, point)):
             self.lemmas += found
-            self.add_rows(self.placed(facts.subtours(found)))
+            self._add_rows(self.placed(facts.subtours(found)))
         return bool(found)
 
     def add_totals(self, groups: Ragged) -> None:
@@ -96,7 +96,7 @@ class Programme:
         self.lo, self.hi = np.append(self.lo, lo), np.append(self.hi, hi)
         self._given = self.widened(*self._given)
         self.solver.addVars(len(new), lo, hi)
-        self.add_rows(
+        self._add_rows(
             Rows.of_sums(groups.holding(2 * groups.items)) - Rows.of_refs(2 * (count + new)), True
         )
 
@@ -108,7 +108,7 @@ class Programme:
             pairs = zip(facts[loose, None], factors.tolist(), strict=True)
             self.lemmas += (Rounded(Sum(fact, ints([1])), factor) for fact, factor in pairs)
             divided = rows.coefs // factors.repeat(rows.sizes), -(-rows.constants // factors)
-            self.add_rows(self.placed(Rows(rows.starts, rows.refs, *divided)))
+            self._add_rows(self.placed(Rows(rows.starts, rows.refs, *divided)))
 
     def _send(self, rows: Rows, equal: Mask) -> None:
         ends = np.where(equal, -rows.constants, -np.inf), -rows.constants
