@@ -3,7 +3,8 @@
 from itertools import count
 
 import ferz
-from ferz.search import driver, optimum, policy, work
+from ferz.search import counters, driver, optimum, policy, work
+from ferz.search.policy import cubes, tuning
 from ferz.solvers import sat_session
 from ferz.solvers.engines import BRANCHING, HIGHS, SAT
 
@@ -11,7 +12,7 @@ from ferz.solvers.engines import BRANCHING, HIGHS, SAT
 def speed_up(patch, tick):
     """Each look at the clock finds it `tick` seconds later. Deadlines keep the real time."""
     ticks = count()
-    for module in (driver, optimum, work):
+    for module in (counters, driver, optimum, work):
         patch.setattr(module, "monotonic", lambda: next(ticks) * tick)
     for module in (driver, optimum):
         patch.setattr(module, "seconds_loading", lambda: 0)
@@ -24,7 +25,7 @@ def make_sat_pause(patch):
 
 def only_routes(patch, *engines):
     """Just these may rule out a better solution, whether or not they suit the model."""
-    patch.setattr(policy, "_suited", lambda *given: list(engines))
+    patch.setattr(policy.optimum, "_suited", lambda *given: list(engines))
 
 
 def fail_attempts(patch, *errors):
@@ -60,8 +61,10 @@ def at_random(patch, random):
     speed_up(patch, random.choice([0.001, 0.02, 0.1, 0.5, 5, 1000]))
     mishaps = [ferz.TimeLimitError, ferz.MemoryLimitError]
     fail_attempts(patch, *random.choices(mishaps, k=random.choice([0, 0, 1, 2])))
-    patch.setattr(policy, "RANKING", random.choice([policy.RANKING, 0]))
-    patch.setattr(policy, "wants_pool", lambda *given: False)
+    patch.setattr(tuning, "RANKING", random.choice([tuning.RANKING, 0]))
+    patch.setattr(tuning, "FEW_SOLUTIONS", random.choice([tuning.FEW_SOLUTIONS, 0]))
+    patch.setattr(tuning, "LEAST_COVERED", random.choice([tuning.LEAST_COVERED, -1]))
+    patch.setattr(cubes, "wants_pool", lambda *given: False)
     if random.random() < 0.5:
         only_routes(patch, *random.sample([BRANCHING, HIGHS, SAT], random.randint(1, 2)))
     if random.random() < 0.3:

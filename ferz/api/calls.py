@@ -1,7 +1,10 @@
 """The calls. Each takes a model or a puzzle, and the options in docs/calls.md."""
 
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from enum import Enum
+from itertools import islice
 from typing import Self, Unpack
 
 from ferz.api.enquiry import Enquiry
@@ -59,7 +62,7 @@ class Solutions(Iterator[Solution]):
 
     def __init__(self, enquiry: Enquiry, limit: int | None) -> None:
         self._enquiry, self._found = enquiry, enquiry.solutions()
-        self._left = None if limit is None else whole_number(limit, "the limit", 0)
+        self._left = limit
         self.result: Result | None = None
 
     def __next__(self) -> Solution:
@@ -106,10 +109,7 @@ def solutions(
 
     >>> [each[x] for each in solutions(model, limit=5)]
     """
-    if limit is not None and options.get("save"):
-        raise InputError("evidence is saved only for a whole listing, so it goes without a limit")
-    goal = Goal.ALL if limit is None else Goal.SOME
-    return Solutions(Enquiry(model, goal, over, Options.of(options)), limit)
+    return Solutions(*_listing(model, over, limit, options))
 
 
 def for_each(
@@ -123,13 +123,18 @@ def for_each(
     """Call back with each solution: `for_each(model, print)`. Returning `ferz.STOP` ends it."""
     if not callable(callback):
         raise InputError(f"for_each needs a function to call, not {callback!r}")
-    with solutions(model, over, limit=limit, **options) as found:
-        while True:
-            # Only our own time limit ends the call quietly, not one that the callback ran into.
-            try:
-                solution = next(found)
-            except (StopIteration, TimeLimitError):
-                break
+    enquiry, limit = _listing(model, over, limit, options)
+    with closing(enquiry.solutions()) as found:
+        for solution in islice(found, limit):
             if callback(solution) is STOP:
                 break
-    return found.close()
+    return enquiry.result()
+
+
+def _listing(
+    model: Model, over: Over, limit: int | None, options: ListingKeywords
+) -> tuple[Enquiry, int | None]:
+    if limit is not None and options.get("save"):
+        raise InputError("evidence is saved only for a whole listing, so it goes without a limit")
+    enquiry = Enquiry(model, Goal.ALL if limit is None else Goal.SOME, over, Options.of(options))
+    return enquiry, None if limit is None else min(whole_number(limit, "the limit", 0), sys.maxsize)

@@ -10,6 +10,8 @@ from ferz.core.claim import Refutation
 from ferz.core.derivation import Derivation
 from ferz.core.errors import InputError
 from ferz.core.linear_relaxation import Weights
+from ferz.core.notation import in_decimal
+from ferz.core.parity import Rank
 from ferz.core.symmetry import Group
 from ferz.formats.files import PathLike
 from ferz.formats.model_json import write_model
@@ -17,12 +19,14 @@ from ferz.models import PUZZLES, Puzzle
 from ferz.models.colourings import Argument
 from ferz.render.files import save_pictures, svg_of
 from ferz.render.terminal import draw_part
+from ferz.search.memory import memory_budget
 from ferz.search.options import Options
 from ferz.verification.archive import Archive, Origin, reading_evidence
 from ferz.verification.evidence import Evidence, Grounds
 from ferz.verification.ledger import Question
 from ferz.verification.replay_certificate import replay_certificate
-from ferz.verification.replay_proof import replay_proof
+from ferz.verification.replay_count import replay_rank, replay_recount, replay_reduction
+from ferz.verification.replay_proof import group_of, replay_proof
 from ferz.verification.saved import writing_evidence
 
 
@@ -59,7 +63,12 @@ class Certificate:
         return argument_text(self.argument)
 
     def __repr__(self) -> str:
-        kinds = {Weights: "weights", Derivation: "derivation", Refutation: "clausal proof"}
+        kinds = {
+            Weights: "weights",
+            Derivation: "derivation",
+            Refutation: "clausal proof",
+            Rank: "parity",
+        }
         return f"<Certificate: {kinds[type(self.grounds)]}>"
 
     def save(self, path: PathLike) -> None:
@@ -105,18 +114,15 @@ def verify(path: PathLike) -> Verified:
     8 queens: exactly 92 solutions
     """
     with reading_evidence(path) as archive:
-        statement, saved, group, grounds = archive.statement, archive.claim, None, None
-        if saved.parts:
-            group = replay_proof(archive, Options().cores)
-        else:
-            grounds = replay_certificate(archive)
+        statement, saved, (evidence, grounds) = archive.statement, archive.claim, _replay(archive)
+        group = group_of(archive) if saved.up_to_symmetry and archive.symmetries else None
         puzzle = _rebuilt(archive)
-    kind, value = saved.claim, int(saved.value or 0)
+    kind, value = saved.claim, archive.value or 0
     claim = "no solution exists" if kind == "infeasible" else _answer_text(archive, group, value)
     size = f"a model of {statement.declared:,} variables and {len(statement.roots):,} constraints"
     return Verified(
         status="satisfiable" if kind == "count" else kind,
-        evidence=Evidence.CERTIFICATE if grounds else Evidence.PROOF,
+        evidence=evidence,
         count=None if kind == "optimal" or claim == "a solution exists" else value,
         objective=value if kind == "optimal" else None,
         up_to_symmetry=saved.up_to_symmetry,
@@ -127,13 +133,29 @@ def verify(path: PathLike) -> Verified:
     )
 
 
+def _replay(archive: Archive) -> tuple[Evidence, Grounds | None]:
+    """The label, and the grounds if they make an argument."""
+    if archive.claim.parts:
+        replay_proof(archive, Options().cores)
+        return Evidence.PROOF, None
+    if archive.has("recount.json"):
+        replay_recount(archive, Options().cores, memory_budget(None))
+        return Evidence.RECOUNT, None
+    if archive.has("reduction.json"):
+        return replay_reduction(archive, lambda inner: _replay(inner)[0]), None
+    if archive.has("rank.json"):
+        rank = replay_rank(archive)
+        return Evidence.CERTIFICATE, None if archive.value else rank
+    return Evidence.CERTIFICATE, replay_certificate(archive)
+
+
 def _answer_text(archive: Archive, group: Group | None, value: int) -> str:
     statement, counted = archive.statement, len(archive.over)
     if statement.objective:
         return f"the {'maximum' if statement.objective.maximize else 'minimum'} is {value}"
     if statement.declared and not counted:
         return "a solution exists"
-    text = f"exactly {value} solution{'s' * (value != 1)}"
+    text = f"exactly {in_decimal(value)} solution{'s' * (value != 1)}"
     if counted < statement.declared:
         text += f", told apart by {counted:,} of the variables"
     if archive.claim.up_to_symmetry:

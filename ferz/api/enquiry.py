@@ -10,8 +10,8 @@ from ferz.api.certificate import Certificate
 from ferz.api.result import Result, Status
 from ferz.api.scope import Scope
 from ferz.api.solution import Solution
+from ferz.core.claim import Refutation
 from ferz.core.errors import InputError
-from ferz.core.linear_relaxation import Weights
 from ferz.language.model import Model
 from ferz.render.progress import ProgressBar
 from ferz.search.confirmation import Confirmation
@@ -19,7 +19,7 @@ from ferz.search.driver import Run
 from ferz.search.options import Options
 from ferz.search.situation import Goal
 from ferz.verification.archive import Origin
-from ferz.verification.evidence import Evidence
+from ferz.verification.evidence import Evidence, Grounds
 from ferz.verification.ledger import Batch
 
 ANY_ONE, MANY = (Goal.ONE, Goal.PROOF), (Goal.COUNT, Goal.ALL, Goal.SOME)
@@ -67,15 +67,19 @@ class Enquiry:
         return self.result()
 
     def solutions(self) -> Generator[Solution, None, None]:
-        view, tally, overdue = self._view, self._tally, self.run.is_overdue
-        limited = self.options.time_limit is not None
+        limited, overdue = self.options.time_limit is not None, self.run.is_overdue
         with closing(self._batches()) as batches:
             for batch in batches:
-                for solution in view.solutions(batch.solutions, batch.sizes):
-                    tally[solution.class_size or 1] += 1
-                    yield solution
-                    if limited and overdue():
-                        return
+                given = 0
+                try:
+                    for solution in self._view.solutions(batch.solutions, batch.sizes):
+                        given += 1
+                        yield solution
+                        if limited and overdue():
+                            return
+                finally:
+                    sizes = batch.sizes
+                    self._tally += Counter({1: given} if sizes is None else sizes[:given].tolist())
 
     def result(self, supposing: Confirmation | None = None) -> Result:
         """As it stands, or as it would if the search had ended in that way."""
@@ -109,13 +113,15 @@ class Enquiry:
             certificate=self._certificate(objective) if settled else None,
             timed_out=run.timed_out,
             stats=run.stats,
+            caveat=run.caveat if evidence is Evidence.UNCONFIRMED else None,
         )
 
     def _certificate(self, value: int | None) -> Certificate | None:
         run = self.run
         grounds = run.confirmation.grounds if run.confirmation else None
         # A refutation that rests on symmetry is complete only with the reasons for that.
-        if grounds is None or (run.question.group and not isinstance(grounds, Weights)):
+        uses_symmetry = run.question.group and isinstance(grounds, Refutation)
+        if uses_symmetry or not isinstance(grounds, Grounds):
             return None
         return Certificate(
             replace(run.question, rules=None), run.origin, grounds, value, self._puzzle

@@ -6,12 +6,14 @@ from contextlib import suppress
 import numpy as np
 
 from ferz.core.claim import Refutation
+from ferz.core.deadline import NEVER
 from ferz.core.derivation import Derivation, Rounded, Subtour, Sum
 from ferz.core.errors import VerificationError
 from ferz.core.linear_relaxation import RULES, Facts, Weights, linear_facts
 from ferz.core.notation import Notation, listed
+from ferz.core.parity import Rank, equations_of
 from ferz.core.places import Origins, origins_of
-from ferz.core.ragged import Ints, fold
+from ferz.core.ragged import Ints, fold, ints
 from ferz.core.recipe import DEFAULT, Recipe
 from ferz.core.statement import Statement
 from ferz.models import Puzzle
@@ -44,6 +46,8 @@ def argument_for(
         if (plain_sum := _as_weights(statement, facts, checked.sums, grounds.best, recipe)) is None:
             return Argument(None, _outline(statement, facts, grounds, checked))
         grounds = plain_sum
+    if isinstance(grounds, Rank):
+        return Argument(None, _odd_sum(statement, grounds))
     if isinstance(grounds, Refutation):
         steps = int((~grounds.proof.deletions).sum())
         sentence = (
@@ -82,6 +86,19 @@ def argument_for(
             f"is {contradiction.constant}."
         )
     return Argument(picture, lines)
+
+
+def _odd_sum(statement: Statement, rank: Rank) -> list[str]:
+    system = equations_of(statement, ints([]), NEVER)
+    assert system is not None
+    used = [each for at, each in enumerate(system.literals.tolist()) if rank.sums[0] >> at & 1]
+    notation = Notation(statement.blocks, statement.name_of)
+    return [
+        "Each of these constraints says that a sum of variables is even, or that it is odd:",
+        *(f"  {notation.ref(each)}" for each in used[:SHOWN]),
+        *[f"  and {len(used) - SHOWN:,} more"] * (len(used) > SHOWN),
+        "Their total has each variable an even number of times, and yet it should be odd.",
+    ]
 
 
 def _supposition(statement: Statement, best: Ints | None) -> list[str]:

@@ -40,6 +40,8 @@ class Result:
     certificate: Certificate | None
     timed_out: bool
     stats: dict[str, Any] = field(repr=False)
+    # For an unconfirmed count, what the engine's word is subject to besides a fault.
+    caveat: str | None = field(default=None, repr=False)
 
     @property
     def count(self) -> int | None:

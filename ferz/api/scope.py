@@ -62,4 +62,6 @@ class Scope:
 
 
 def _broken_rule(puzzle: Puzzle, whole: View, solutions: Ints) -> str | None:
-    return next(filter(None, map(puzzle.broken_rule, whole.decode(solutions))), None)
+    right = puzzle.plainly_right(lambda wanted: whole.reader.plan(wanted).read(solutions))
+    doubtful = solutions if right is None else solutions[~right]
+    return next(filter(None, map(puzzle.broken_rule, whole.decode(doubtful))), None)

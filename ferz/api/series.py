@@ -10,7 +10,6 @@ from ferz.core.deadline import NEVER
 from ferz.core.errors import InputError, TimeLimitError
 from ferz.language.model import Model
 from ferz.search.options import Options
-from ferz.verification.evidence import PROVED
 
 
 class Series:
@@ -43,7 +42,7 @@ class Series:
                 limit = max(0, min(seconds, self.deadline.remaining))
                 result = call(model, **{**self._options, **more, "time_limit": limit})
                 # A limit that cuts off only the confirmation is no time-out.
-                settled = result.solution is not None or result.evidence in PROVED
+                settled = result.solution is not None or result.certificate is not None
                 if settled or (more.get("confirm") is False and not result.timed_out):
                     return result
         return self.ask(model, **own)

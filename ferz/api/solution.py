@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -41,12 +42,14 @@ class View:
 
     def solutions(self, rows: Ints, sizes: Ints | None) -> Iterator["Solution"]:
         """They are decoded some at a time, when the first of them is asked for its answer."""
-        for first in range(0, len(rows), DECODED_TOGETHER):
-            some = rows[first : first + DECODED_TOGETHER]
-            answers = _Answers(self, some)
-            for at, values in enumerate(some):
-                size = None if sizes is None else int(sizes[first + at])
-                yield Solution(self, values, size, (answers, at))
+
+        def some_from(first: int) -> Iterator[Solution]:
+            some = rows[(span := slice(first, first + DECODED_TOGETHER))]
+            own = repeat(None) if sizes is None else sizes[span].tolist()
+            among = zip(repeat(_Answers(self, some)), range(len(some)))
+            return map(Solution, repeat(self), some, own, among)
+
+        return chain.from_iterable(map(some_from, range(0, len(rows), DECODED_TOGETHER)))
 
 
 class _Answers:

@@ -1,10 +1,12 @@
 """What the sweep's layers give cheaply: counts by value, and uniform samples."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from functools import partial
 from time import monotonic
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
@@ -12,26 +14,31 @@ from ferz.api.calls import Solutions
 from ferz.api.enquiry import Enquiry
 from ferz.api.scope import Over, Scope
 from ferz.api.solution import Solution
-from ferz.core.deadline import NEVER, Deadline
+from ferz.core.deadline import NEVER
 from ferz.core.errors import InputError, TimeLimitError, TooLargeError, VerificationError
 from ferz.core.notation import in_decimal
 from ferz.core.ragged import Ints
-from ferz.core.statement import Statement
 from ferz.language.expression import Expression
 from ferz.language.model import Model
 from ferz.lowering import lower
 from ferz.processes.loading import seconds_loading
 from ferz.render.progress import ProgressBar
-from ferz.search import policy
+from ferz.search.counters import SETBACKS
 from ferz.search.memory import memory_budget
-from ferz.search.options import ConfirmedKeywords, Options, SweepKeywords
+from ferz.search.options import Options, SweepKeywords
+from ferz.search.policy import tuning
+from ferz.search.recounting import Recounter
 from ferz.search.situation import Goal
 from ferz.solvers import sweep
-from ferz.solvers.engines import SEARCHERS, SWEEP
+from ferz.solvers.engines import SWEEP
 from ferz.solvers.protocol import Report, Task
-from ferz.solvers.sweep.engine import resources
+from ferz.solvers.sweep.engine import itinerary, resources
 from ferz.verification.evidence import PROVED, Evidence
 from ferz.verification.ledger import Question, checked
+
+T = TypeVar("T")
+# A variable with more values than this is better multiplied in than swept, if it is free.
+WIDE = 64
 
 
 class Distribution(dict[int, int]):
@@ -44,36 +51,74 @@ class Distribution(dict[int, int]):
         return "{" + ", ".join(f"{value}: {in_decimal(n)}" for value, n in self.items()) + "}"
 
 
-def _options(keywords: Mapping[str, Any], taken: type) -> Options:
+class Sample(list[Solution]):
+    """Some solutions, with the number of those that they were drawn from and its evidence."""
+
+    total = 0
+    evidence = Evidence.UNCONFIRMED
+
+
+def _options(keywords: Mapping[str, Any]) -> Options:
     options = Options.of(keywords)
     for name in keywords:
-        if name not in taken.__annotations__ or (name == "backend" and options.engine in SEARCHERS):
+        other_engine = name == "backend" and options.engine not in (None, SWEEP)
+        if name not in SweepKeywords.__annotations__ or other_engine:
             raise InputError(
                 f"this call runs on the sweep, and does not take {name}={keywords[name]!r}"
             )
     return options
 
 
-@contextmanager
-def _sweeping(
-    statement: Statement, over: Ints, options: Options, deadline: Deadline
-) -> Iterator[tuple[sweep.Plan, sweep.Resources]]:
-    form, memory = lower(statement, deadline), memory_budget(options.memory_limit)
-    task = Task(form, over, workers=options.cores, memory_limit=memory, deadline=deadline)
-    with closing(ProgressBar(options.progress)) as bar:
-        plan = sweep.plan(form, over, deadline)
-        yield plan, resources(task, Report(), lambda done: bar.update(done, "sweeping"), warn=True)
+class _Sweep:
+    """One sweep of a model. It leaves out the wide variables that are in no constraint."""
+
+    def __init__(self, model: Model, over: Ints, options: Options) -> None:
+        self._options, self._started = options, monotonic() - seconds_loading()
+        self.deadline = NEVER.within(options.time_limit)
+        self.statement = statement = model.statement(self.deadline)
+        read = [statement.roots, *(block.rows.refs for block in statement.blocks)]
+        read += [statement.objective.cost.refs] if statement.objective else []
+        sizes = (statement.hi - statement.lo + 1)[over + 1]
+        apart = (sizes > WIDE) & ~np.isin(over + 1, np.concatenate(read) >> 1)
+        # The size of each of those, by its column.
+        self.free = dict(zip(over[apart].tolist(), sizes[apart].tolist(), strict=True))
+        self.factor = math.prod(self.free.values())
+        self._task = Task(
+            lower(statement, self.deadline),
+            over[~apart],
+            workers=options.cores,
+            memory_limit=memory_budget(options.memory_limit),
+            deadline=self.deadline,
+        )
+        self._task.cache["plan"] = sweep.plan(self._task.form, over[~apart], self.deadline)
+
+    def run(self, job: Callable[[sweep.Plan, sweep.Resources], T]) -> T:
+        with closing(ProgressBar(self._options.progress)) as bar:
+            means = resources(self._task, Report(), lambda done: bar.update(done, "sweeping"), True)
+            result = job(self._task.cache["plan"], means)
+        self.seconds = monotonic() - seconds_loading() - self._started
+        return result
+
+    def recount(self, counts: Mapping[int, int]) -> Evidence:
+        """`counts` are without the factor. A recount that is required raises if it cannot be had."""
+        required, residues = self._options.confirm == "require", None
+        seconds = None if required else tuning.recount_budget(self.seconds)
+        with suppress(*() if required else (TimeLimitError, *SETBACKS)):
+            with closing(Recounter(self._task, itinerary(self._task), seconds)) as recounter:
+                while residues is None:
+                    residues = recounter.result()
+            residues.check(counts, SWEEP.name)
+        return Evidence.RECOUNT if residues else Evidence.UNCONFIRMED
 
 
 def distribution(
     model: Model,
     expression: Expression | str,
     over: Over = None,
-    **keywords: Unpack[ConfirmedKeywords],
+    **keywords: Unpack[SweepKeywords],
 ) -> Distribution:
     """Count the solutions by an expression's value, if it has one: `distribution(m, b.sum())`."""
-    options, scope = _options(keywords, ConfirmedKeywords), Scope.of(model, True, over)
-    deadline, started = NEVER.within(options.time_limit), monotonic() - seconds_loading()
+    options, scope = _options(keywords), Scope.of(model, True, over)
     if not np.isin(scope.view.reader.plan(expression).columns, scope.columns).all():
         raise InputError(f"{expression!r} depends on variables that are not counted")
     value: Any = model[expression] if isinstance(expression, str) else expression
@@ -81,36 +126,38 @@ def distribution(
         raise InputError(f"a distribution is of a single expression, not {expression!r}; sum it")
     aimed = scope.model.copy()
     aimed.minimize(value)
-    statement = aimed.statement(deadline)
-    with _sweeping(statement, scope.columns, options, deadline) as ready:
-        counts = Distribution(sweep.distribution(*ready))
-    spent = monotonic() - seconds_loading() - started
-    budget = None if options.confirm == "require" else policy.budget_for(spent)
-    listing = policy.listing_seconds(sum(counts.values()), statement.declared)
-    if options.confirm and (budget is None or listing <= budget):
+    own = (swept := _Sweep(aimed, scope.columns, options)).run(sweep.distribution)
+    counts = Distribution({cost: count * swept.factor for cost, count in own.items()})
+    if options.confirm and sum(counts.values()) <= tuning.FEW_SOLUTIONS:
         scope.model.add(0 * value == 0)
-        seconds = max(0, deadline.within(budget).remaining)
-        own = Options(
-            time_limit=seconds, workers=options.workers, confirm=options.confirm, checks_sweep=True
-        )
-        with suppress(*() if budget is None else (TimeLimitError, TooLargeError)):
-            found = Solutions(Enquiry(scope.model, Goal.ALL, over, own), None)
+        seconds = max(0, swept.deadline.within(tuning.budget_for(swept.seconds)).remaining)
+        listing = Options(time_limit=seconds, workers=options.workers, lists_only=True)
+        with suppress(TimeLimitError, TooLargeError):
+            found = Solutions(Enquiry(scope.model, Goal.ALL, over, listing), None)
             if Counter(int(each[value]) for each in found) != counts:
                 raise VerificationError("the sweep and a listing disagree on the distribution")
             evidence = found.close().evidence
             counts.evidence = evidence if evidence in PROVED else Evidence.AGREEMENT
+    if options.confirm and counts.evidence not in PROVED:
+        counts.evidence = min(counts.evidence, swept.recount(own), key=list(Evidence).index)
     return counts
 
 
 def sample(
     model: Model, k: int, over: Over = None, *, seed: int = 0, **keywords: Unpack[SweepKeywords]
-) -> list[Solution]:
+) -> Sample:
     """Independent, uniformly drawn solutions: `sample(m, 10)`. One seed always gives the same."""
-    options, scope = _options(keywords, SweepKeywords), Scope.of(model, True, over)
-    statement = scope.model.statement(deadline := NEVER.within(options.time_limit))
-    with _sweeping(statement, scope.columns, options, deadline) as ready:
-        drawn = sweep.sample(*ready, k, seed)
+    options, scope = _options(keywords), Scope.of(model, True, over)
+    swept = _Sweep(scope.model, scope.columns, options)
+    drawn, total = swept.run(partial(sweep.sample, k=k, seed=seed))
     if len(drawn) < k:
         raise InputError("the sweep found no solution to draw; ferz.prove can say why")
-    question = Question(statement, scope.columns, scope.rules)
-    return [Solution(scope.view, values) for values in checked(question, drawn)]
+    if swept.free:
+        drawn[:, [*swept.free]] += np.random.default_rng(seed).integers(
+            [*swept.free.values()], size=(k, len(swept.free))
+        )
+    question = Question(swept.statement, scope.columns, scope.rules)
+    found = Sample(Solution(scope.view, values) for values in checked(question, drawn))
+    found.total = total * swept.factor
+    found.evidence = swept.recount({0: total}) if options.confirm else Evidence.UNCONFIRMED
+    return found

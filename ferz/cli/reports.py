@@ -25,6 +25,7 @@ MEANINGS = {
     Evidence.WITNESS: "checked against the model",
     Evidence.CERTIFICATE: "an argument checked in exact integers",
     Evidence.PROOF: "a clausal proof was checked",
+    Evidence.RECOUNT: "an independent counter gets the same",
     Evidence.AGREEMENT: "a second engine agrees",
     Evidence.UNCONFIRMED: "one engine's word",
 }
@@ -53,7 +54,9 @@ def _captioned(picture: Picture) -> str:
 def count_text(result: Result) -> str:
     found = solutions_text(result.found)
     if result.class_sizes is not None:
-        sizes = ", ".join(f"{number} of size {size}" for size, number in result.class_sizes.items())
+        sizes = ", ".join(
+            f"{in_decimal(number)} of size {size}" for size, number in result.class_sizes.items()
+        )
         found += f" up to symmetry (classes: {sizes})" if sizes else ""
     if result.complete:
         return found
@@ -155,7 +158,7 @@ def verified_text(checked: Verified) -> str:
 
 def verified_json(checked: Verified) -> dict[str, Any]:
     names = ("status", "evidence", "objective", "up_to_symmetry", "puzzle", "claim")
-    count = None if checked.count is None else str(checked.count)
+    count = None if checked.count is None else in_decimal(checked.count)
     return {name: getattr(checked, name) for name in names} | {"backend": None, "count": count}
 
 
@@ -163,6 +166,8 @@ def summary(result: Result) -> str:
     parts = [f"status: {result.status}"]
     if result.evidence:
         parts.append(_evidence_text(result.evidence))
+    if result.caveat:
+        parts.append(result.caveat)
     return "; ".join([*parts, f"backend: {result.backend}", f"{result.stats['seconds']:.2f} s"])
 
 
@@ -181,6 +186,8 @@ def result_json(model: Model, result: Result, counting: bool) -> dict[str, Any]:
         fields |= {"found": in_decimal(result.found), "complete": result.complete}
     else:
         fields["solution"] = solution_json(result.solution) if result.solution else None
+    if result.caveat:
+        fields["caveat"] = result.caveat
     if isinstance(model, Puzzle):
         fields["puzzle"] = {"name": model.name, **_plain(model.arguments)}
     if result.class_sizes is not None:

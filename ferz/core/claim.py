@@ -48,3 +48,13 @@ class Refutation:
     proof: Proof
     # If the formula is of the better solutions, within forced bounds: the rounds of forcing.
     rounds: int | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Itinerary:
+    """How a recount had best go through a form. It is advice: any gives the same count."""
+
+    # The atoms that each step assigns.
+    steps: list[list[int]]
+    # Whether states are alike often enough to be worth merging.
+    merging: bool

@@ -15,7 +15,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 # What the user knows each package's kernels as.
 PARTS = {
     "ferz.formats": "the proof checker",
+    "ferz.verification.recount": "the recount",
     "ferz.verification": "the proof checker",
+    "ferz.solvers.backtrack": "the backtracking search",
     "ferz.solvers.sweep.annealing": "the search for a better order",
     "ferz.solvers.sweep": "the sweep",
 }
@@ -58,8 +60,11 @@ def kernel(function: F) -> F:
 
 
 def inner(function: F) -> F:
-    """For kernels that allocate nothing: their arrays go without reference counting."""
-    return _compiled(function, _nrt=False)
+    """For kernels that allocate nothing: their arrays go without reference counting.
+
+    A call would copy every array of a tuple that it passes, so the compiler is told to avoid it.
+    """
+    return _compiled(function, _nrt=False, forceinline=True)
 
 
 def inlined(function: F) -> F:

@@ -61,8 +61,14 @@ def fold(how: np.ufunc, values: NDArray[Any], starts: Ints, empty: int = 0) -> N
     """Reduce each list along the first axis. Masks are summed as integers."""
     dtype = np.dtype(np.int64) if values.dtype == bool and how is np.add else values.dtype
     filled = starts[:-1] < starts[1:]
-    if filled.all():
-        folded: NDArray[Any] = how.reduceat(values, starts[:-1], dtype=dtype)
+    folded: NDArray[Any]
+    if values.ndim > 1 and values.size > 2048 * len(filled):
+        # `reduceat` goes element by element, and `reduce` row by row, which is ten times as fast.
+        folded = np.full((len(filled), *values.shape[1:]), empty, dtype)
+        for at in filled.nonzero()[0].tolist():
+            how.reduce(values[starts[at] : starts[at + 1]], dtype=dtype, out=folded[at])
+    elif filled.all():
+        folded = how.reduceat(values, starts[:-1], dtype=dtype)
     else:
         folded = np.full((len(filled), *values.shape[1:]), empty, dtype)
         folded[filled] = how.reduceat(values, starts[:-1][filled], dtype=dtype)

@@ -23,6 +23,8 @@ class Recipe:
     # Work is done in pieces of about this many terms, which sets the order of helpers and clauses.
     piece: Annotated[int, Meta(ge=1 << 10, le=1 << 20)] = 1 << 18
 
+    # At 1, a Boolean that would overfill a sum with room for just 1 is false, and is left out.
+    heavy_terms: Annotated[int, Meta(ge=0, le=1)] = 0
     # A factor with no more values than this is split by value, and a wider one by bit.
     factor_values: Annotated[int, Meta(ge=1, le=256)] = 64
     # An all_different goes value by value if it has no more values than this for each operand.
@@ -74,7 +76,12 @@ class Recipe:
 VERSION_1 = Recipe()
 # To change a default, give its new value here.
 DEFAULT = Recipe(
-    times_each=16, schedules_together=1, joined_sum_terms=3, short_sum_terms=3, light_sum_terms=256
+    heavy_terms=1,
+    times_each=16,
+    schedules_together=1,
+    joined_sum_terms=3,
+    short_sum_terms=3,
+    light_sum_terms=256,
 )
 
 

@@ -17,12 +17,24 @@ class SolutionSet:
 
     def add(self, solutions: Ints) -> Mask:
         """Add a batch, and mark the solutions that were new."""
-        packed = (solutions[:, self._over] - self._lo).astype(np.min_scalar_type(self._widest))
-        if self._widest == 1:
-            packed = np.packbits(packed, axis=1)
-        new = np.empty(len(packed), bool)
-        for at, row in enumerate(packed):
-            key = row.tobytes()
+        new = np.empty(len(solutions), bool)
+        for at, key in enumerate(self._keys_of(solutions)):
             new[at] = key not in self._keys
             self._keys.add(key)
         return new
+
+    def add_distinct(self, solutions: Ints) -> bool:
+        """Add a batch, and say whether all of it was new."""
+        before = len(self._keys)
+        self._keys.update(self._keys_of(solutions))
+        return len(self._keys) == before + len(solutions)
+
+    def _keys_of(self, solutions: Ints) -> list[bytes]:
+        own = solutions if len(self._over) == solutions.shape[1] else solutions[:, self._over]
+        # The subtraction may wrap, and is right all the same.
+        kind = np.min_scalar_type(self._widest)
+        packed = np.ascontiguousarray(own.astype(kind) - self._lo.astype(kind))
+        packed = np.packbits(packed, axis=1) if self._widest == 1 else packed.view(np.uint8)
+        width = packed.shape[1]
+        keys: list[bytes] = packed.view(f"V{width}")[:, 0].tolist() if width else [b""] * len(own)
+        return keys

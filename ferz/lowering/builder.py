@@ -108,6 +108,8 @@ class FormBuilder:
     def imply_comparison(self, guards: Ints, relation: Op, rows: Rows) -> None:
         rows = rows.merged(self.lo, self.hi)
         least, most = self.bounds(rows)
+        if self.recipe.heavy_terms and relation is not Op.NE:
+            rows, least, most = self._without_heavy_terms(guards, rows, least, most)
         always, never = decided(relation, least, most)
         self.require(guards[never] ^ 1)
         left = ~(always | never) & (guards != FALSE)
@@ -123,6 +125,22 @@ class FormBuilder:
                     self.add(AtMostOne(literals, exactly=shape == "exactly one"))
         if left.any():
             self.add(Linear(relation, guards[left], rows.where(left)))
+
+    def _without_heavy_terms(
+        self, guards: Ints, rows: Rows, least: Ints, most: Ints
+    ) -> tuple[Rows, Ints, Ints]:
+        """Where a row has room for just 1, a Boolean that adds more is false, and is left out."""
+        tight = (least == -1) & (guards == TRUE)
+        if not tight.any():
+            return rows, least, most
+        atoms = rows.refs >> 1
+        boolean = (self.lo[atoms] == 0) & (self.hi[atoms] == 1)
+        heavy = tight.repeat(rows.sizes) & boolean & (rows.coefs > 1)
+        if not heavy.any():
+            return rows, least, most
+        self.require(rows.refs[heavy] ^ 1)
+        rows = rows.keep(~heavy)
+        return rows, *self.bounds(rows)
 
     def imply_negation(self, guards: Ints, relation: Op, rows: Rows) -> None:
         if relation is Op.LE:

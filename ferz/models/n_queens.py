@@ -14,7 +14,7 @@ from ferz.boards.paths import WORD
 from ferz.boards.picture import Picture
 from ferz.constraints import at_most_one, exactly_one
 from ferz.core.errors import InputError
-from ferz.core.ragged import Ints, owners_of
+from ferz.core.ragged import Ints, Mask, owners_of
 from ferz.language.functions import groups
 from ferz.models.puzzle import PLACE, SURFACE, Move, Puzzle, Read, placed_text
 
@@ -65,10 +65,29 @@ class Queens(Puzzle):
     def moved(self, cells: Ints) -> Move:
         return Move(self.queens.ravel()[cells], self.queens.ravel())
 
+    def _ranks(self, read: Read) -> Ints:
+        """A row for each file, with 0 where it has not just one queen."""
+        boards, n = read(self.queens).transpose(1, 2, 0), self.board.rows
+        kind = np.min_scalar_type(-n - 1)
+        ranks, queens = np.zeros((2, *boards.shape[1:]), kind)
+        for rank, held in enumerate(boards, 1):
+            queens += held
+            np.maximum(ranks, held * kind.type(rank), out=ranks)
+        found: Ints = ranks * (queens == 1)
+        return found
+
     def decode(self, read: Read) -> list[tuple[int, ...]]:
-        boards = read(self.queens)
-        ranks = np.where(boards.sum(axis=1) == 1, boards.argmax(axis=1) + 1, 0)
-        return list(map(tuple, ranks.tolist()))
+        return list(map(tuple, self._ranks(read).T.tolist()))
+
+    def plainly_right(self, read: Read) -> Mask | None:
+        if self.placed or self.board.surface.is_glued:
+            return None
+        ranks = self._ranks(read)
+        right: Mask = ranks.all(axis=0)
+        for apart in range(1, len(ranks)):
+            rises = np.abs(ranks[apart:] - ranks[:-apart])
+            right &= ((rises != 0) & (rises != apart)).all(axis=0)
+        return right
 
     def parse(self, text: str) -> list[int]:
         """The ranks, or the cells in any order. A file without just one queen gets rank 0."""

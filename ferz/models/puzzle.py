@@ -18,7 +18,7 @@ from ferz.boards.surfaces import FLAT, SPHERE, SURFACES
 from ferz.core.deadline import NEVER, Deadline
 from ferz.core.errors import InputError
 from ferz.core.limits import check_size
-from ferz.core.ragged import Ints, ints
+from ferz.core.ragged import Ints, Mask, ints
 from ferz.core.symmetry import Symmetry
 from ferz.language.model import Model
 from ferz.language.symmetry import declared_symmetry
@@ -168,6 +168,10 @@ class Puzzle(Model, ABC):
     @abstractmethod
     def broken_rule(self, answer: Any) -> str | None:
         """The first rule that an answer breaks. This must not use the model."""
+
+    def plainly_right(self, read: Read) -> Mask | None:
+        """Solutions that `broken_rule` need not see, where a whole batch is quicker to judge."""
+        return None
 
     @abstractmethod
     def notation(self, answer: Any) -> str:

@@ -41,13 +41,18 @@ class Drop(Action):
 
 
 @dataclass(frozen=True, slots=True)
-class Lower(Action):
-    """Establish the declared and the proposed symmetries, or not, and make the normal form."""
+class Establish(Action):
+    """Find out which of the declared symmetries hold, and perhaps of the proposed ones."""
 
-    declared: bool = False
-    proposed: bool = False
+    proposed: bool
     # The seconds for searches that decide symmetries. None means no limit.
     seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Lower(Action):
+    """Make the normal form."""
+
     # Whether to add constraints that keep about one solution of each class.
     breaking: bool = False
 
@@ -70,6 +75,28 @@ class Confirm(Action):
     """End an exhausted search: by the grounds that were found beside it, or else by `routes`."""
 
     engine: Capabilities
+    # Whether those are worth trying.
+    proving: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Survey(Action):
+    """Measure the model's `Structure`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Eliminate(Action):
+    """Solve the model by Gaussian elimination, if it is nothing but parity constraints."""
+
+
+@dataclass(frozen=True, slots=True)
+class Divide(Action):
+    """Count each independent part by a run of its own, and multiply."""
+
+
+@dataclass(frozen=True, slots=True)
+class Classify(Action):
+    """Count what each subgroup fixes by a run of its own, and work out the classes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +114,20 @@ class Count(Action):
     engine: Capabilities
     # None means to the end, and then a lack of memory ends the call.
     seconds: float | None
+    cores: int
+    # Whether it is only to agree with an answer that is in hand.
+    confirming: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Recount(Action):
+    """Start the recount in the background, by this engine's itinerary, unless it is running."""
+
+    engine: Capabilities
+    seconds: float
+    cores: int
+    # Whether to wait for it a little.
+    waits: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +139,7 @@ class TakeOver(Action):
 
 @dataclass(frozen=True, slots=True)
 class Finish(Action):
-    # None if the certificate finder answered alone.
+    # None if the certificate finder answered alone, or runs of other models did.
     engine: Capabilities | None
     # The engine whose agreement is the evidence, if there is none better.
     agreeing: Capabilities | None = None

@@ -9,11 +9,11 @@ from ferz.core.claim import Claim
 from ferz.core.deadline import Deadline
 from ferz.core.errors import TimeLimitError, TooLargeError, VerificationError
 from ferz.processes.loading import load
-from ferz.search import policy
+from ferz.search.policy import cubes as policy
 from ferz.solvers.engines import Capabilities
 from ferz.solvers.protocol import Report, Task, advance
 from ferz.verification import CHECKER
-from ferz.verification.evidence import Evidence, Grounds
+from ferz.verification.evidence import CountGrounds, Evidence, weakest
 from ferz.verification.ledger import Ledger
 
 
@@ -21,7 +21,7 @@ from ferz.verification.ledger import Ledger
 class Confirmation:
     evidence: Evidence
     route: str | None = None
-    grounds: Grounds | None = None
+    grounds: CountGrounds | None = None
 
     def without_proof(self) -> "Confirmation":
         return replace(self, grounds=None)
@@ -31,7 +31,8 @@ UNCONFIRMED = Confirmation(Evidence.UNCONFIRMED)
 
 
 def weaker(one: Confirmation, other: Confirmation) -> Confirmation:
-    return max(one, other, key=lambda each: list(Evidence).index(each.evidence)).without_proof()
+    label = weakest([one.evidence, other.evidence])
+    return (one if one.evidence is label else other).without_proof()
 
 
 def confirm(

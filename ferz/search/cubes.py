@@ -16,9 +16,9 @@ from ferz.core.cubes import Cube, within
 from ferz.core.deadline import POLL
 from ferz.core.errors import InputError, TimeLimitError
 from ferz.processes.executors import result_unless_lost
-from ferz.search import policy
 from ferz.search.checkpoint import Checkpoint, Frontier
 from ferz.search.confirmation import UNCONFIRMED, Confirmation, weaker
+from ferz.search.policy import cubes as policy, tuning
 from ferz.search.splitting import Splitter
 from ferz.search.work import Confirming, Job, Outcome, Part, Work
 from ferz.search.workers import Done, Workers
@@ -63,7 +63,7 @@ class Cubes:
         self._job, self._request, self._deadline = job, job.request, job.task.deadline
         self._checkpoint, self._writer = checkpoint, writer
         unlimited = job.request.confirm == "require" or job.request.under_test
-        self._spare = None if unlimited else policy.LEAST_BUDGET
+        self._spare = None if unlimited else tuning.LEAST_BUDGET
         self._nothing = np.zeros((0, job.question.statement.declared), np.int8)
         patience = policy.first_patience(job.request, job.engine)
         resumed = checkpoint.read(patience) if checkpoint else None
@@ -106,7 +106,8 @@ class Cubes:
         self, executor: Executor | None, whole: bool
     ) -> Generator[Batch | Exhausted, None, None]:
         frontier, so_far = self.frontier, self.frontier.confirmation
-        if self._spare is None and so_far and so_far.evidence not in PROVED:
+        unproved = so_far and so_far.evidence not in PROVED and not self._job.engine.recounted
+        if self._spare is None and unproved:
             raise InputError("the checkpoint holds counts without a proof; name a new file")
         if frontier.sample is not None:
             check_solutions(self._job.question.statement, frontier.sample)
@@ -148,13 +149,17 @@ class Cubes:
             pause = max(CHECKPOINT_SECONDS, 20 * (monotonic() - begun))
             self._next_checkpoint = monotonic() + pause
 
-    def _confirming(self, part: Part) -> Confirming:
-        """One unconfirmed cube leaves the whole answer so, and the rest need not try."""
+    def _confirming(self, part: Part, here: bool) -> Confirming:
+        """One unconfirmed cube leaves the whole answer so, and the rest need not try.
+
+        An engine that is recounted has its cubes confirmed together, by that.
+        """
         wanted = bool(self._request.confirm) and self.frontier.confirmation != UNCONFIRMED
+        wanted &= (here and not part.cube) or not self._job.engine.recounted
         return Confirming(wanted, self._spare, keep=self._writer is not None or not part.cube)
 
     def _here(self, part: Part) -> Generator[Batch | Exhausted, None, None]:
-        work = Work(self._job, part, self._confirming(part))
+        work = Work(self._job, part, self._confirming(part, here=True))
         self._record(work.outcome.report)
         sample = self._nothing
         try:
@@ -183,7 +188,9 @@ class Cubes:
                 break
             if part not in busy:
                 seconds = self._deadline.remaining
-                running[workers.submit(part, self._confirming(part), seconds, whole)] = part
+                running[
+                    workers.submit(part, self._confirming(part, here=False), seconds, whole)
+                ] = part
         done = wait(running, POLL, FIRST_COMPLETED).done
         if not done:
             yield Batch(self._nothing, Counter())

@@ -20,8 +20,8 @@ from ferz.core.ragged import Ints, ints
 from ferz.encodings.cnf import encode
 from ferz.lowering import lower
 from ferz.processes.loading import load, seconds_loading
-from ferz.search import policy
 from ferz.search.confirmation import Confirmation
+from ferz.search.policy import tuning
 from ferz.search.situation import Bounding
 from ferz.solvers.engines import BRANCHING, HIGHS, SAT, Capabilities
 from ferz.solvers.protocol import Aim, Report, Task, advance
@@ -106,7 +106,7 @@ class Optimum:
     @cached_property
     def _bounds(self) -> tuple[Ints, Ints] | None:
         premises = Premises.of(self._statement, self.facts, None)
-        return premises.forced(policy.ROUNDS_BEFORE_BRANCHING, self._deadline)
+        return premises.forced(tuning.ROUNDS_BEFORE_BRANCHING, self._deadline)
 
     def _improve(self, engine: Capabilities, lo: Ints, hi: Ints) -> Any:
         self._aims.append(
@@ -120,7 +120,7 @@ class Optimum:
         return Confirmation(Evidence.CERTIFICATE, route, derivation)
 
     def _derive(self) -> Steps:
-        found, rounds = BOUNDS_ALONE, policy.ROUNDS_BEFORE_BRANCHING
+        found, rounds = BOUNDS_ALONE, tuning.ROUNDS_BEFORE_BRANCHING
         if self._bounds:
             found = yield from self._improve(BRANCHING, *self._bounds)
         return None if found is None else self._certified(found, rounds, BRANCHING.name)
@@ -135,7 +135,7 @@ class Optimum:
     def _refute(self) -> Steps:
         """Narrow the bounds to those of a better solution, and encode. Start again from each."""
         while True:
-            best, cost, rounds = self.best, self.ledger.cost, policy.ROUNDS_BEFORE_ENCODING
+            best, cost, rounds = self.best, self.ledger.cost, tuning.ROUNDS_BEFORE_ENCODING
             assert best is not None
             try:
                 bounds = Premises.of(self._statement, self.facts, best).forced(rounds, self._budget)
@@ -144,7 +144,7 @@ class Optimum:
             if bounds is None:
                 return self._certified(BOUNDS_ALONE, rounds, "bounds")
             form = lower(narrowed(self._statement, best, *bounds), self._budget).without_choices()
-            most = math.inf if self._required else policy.most_literals(self._budget.remaining)
+            most = math.inf if self._required else tuning.most_literals(self._budget.remaining)
             task = Task(form, ints([]), wants_proof=True, impatient=True, deadline=self._deadline)
             task.cache["cnf"] = encode(form, {}, self._budget, most)
             with closing(SAT.load(self._deadline).search(task, Report())) as search:
@@ -156,7 +156,7 @@ class Optimum:
 
     def _checked(self, task: Task, claim: Claim, best: Ints, rounds: int) -> Confirmation:
         """If the proof is not checked in time, SAT has still agreed."""
-        seconds = max(self._budget.remaining, policy.LEAST_CHECKING)
+        seconds = max(self._budget.remaining, tuning.LEAST_CHECKING)
         try:
             checker, nothing = load(CHECKER, self._deadline), np.zeros((0, len(best)), int)
             deadline = self._deadline.within(seconds)

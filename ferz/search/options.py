@@ -10,6 +10,7 @@ from typing import Any, Literal, TypedDict
 from ferz.core.errors import InputError, UnsupportedError, unknown_name
 from ferz.core.limits import MAX_WORKERS, check_size, whole_number
 from ferz.core.notation import either
+from ferz.core.parity import may_be_parity
 from ferz.encodings.registry import resolve
 from ferz.formats.files import PathLike
 from ferz.search.memory import parse_bytes
@@ -27,13 +28,10 @@ class SweepKeywords(TypedDict, total=False):
     workers: int | None
     memory_limit: int | str | None
     progress: bool
-
-
-class ConfirmedKeywords(SweepKeywords, total=False):
     confirm: bool | Literal["require"]
 
 
-class Keywords(ConfirmedKeywords, total=False):
+class Keywords(SweepKeywords, total=False):
     solver: str | None
     encodings: Mapping[str, str] | None
     seed: int
@@ -71,7 +69,9 @@ class Options:
     under_test: bool = False
     command: tuple[str, ...] = ()
     # For `distribution` only. See `Request`.
-    checks_sweep: bool = False
+    lists_only: bool = False
+    # For the count of a part, which is not to be taken apart again, or of what a subgroup fixes.
+    within: Literal["parts", "classes", None] = None
 
     @staticmethod
     def of(keywords: Mapping[str, Any]) -> "Options":
@@ -131,13 +131,17 @@ class Options:
             saving=self.save is not None,
             needs_cubes=self.executor is not None or self.checkpoint is not None,
             under_test=self.under_test,
-            checks_sweep=self.checks_sweep,
+            lists_only=self.lists_only,
+            prefers_proof=self.within != "classes",
+            may_be_parity=goal is not Goal.BEST
+            and not self.up_to_symmetry
+            and may_be_parity(question.statement),
             terms=question.statement.terms,
             variables=question.statement.declared,
             counted_variables=len(question.over),
         )
         verb = {Goal.BEST: "optimise", Goal.ONE: "find", Goal.PROOF: "find"}.get(goal, "list")
-        verbs = {verb, "count"} if request.is_plain else {verb}
+        verbs = {verb, "count"} if goal is Goal.COUNT else {verb}
         if engine and verbs.isdisjoint(engine.questions):
             advice = "; see ferz.distribution" * (goal is Goal.BEST)
             raise UnsupportedError(f"the {engine.name} does not {verb}{advice}")

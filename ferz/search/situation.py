@@ -13,6 +13,7 @@ from ferz.core.normal_form import Compound, Linear, NormalForm, Table
 from ferz.core.ragged import alike, totals
 from ferz.core.rows import Rows
 from ferz.solvers.engines import Capabilities
+from ferz.solvers.protocol import Forecast
 
 
 class Goal(Enum):
@@ -39,8 +40,14 @@ class Request:
     needs_cubes: bool = False
     # A study's run: just that engine on just that formula.
     under_test: bool = False
-    # The answer is to be held against the sweep's, so the sweep must have no part in it.
-    checks_sweep: bool = False
+    # The answer is to be held against a counter's, so no counter may have a part in it.
+    lists_only: bool = False
+    # Unless the count is one of many that an answer rests on, a proof is worth a short wait.
+    prefers_proof: bool = True
+    # Whether the model declares a symmetry, which is an error if false.
+    declares_symmetry: bool = False
+    # Whether the model's operations are those of a system of parity constraints.
+    may_be_parity: bool = False
     # The size of the model as stated, and how many of its variables tell solutions apart.
     terms: int = 0
     variables: int = 0
@@ -49,7 +56,24 @@ class Request:
     @property
     def is_plain(self) -> bool:
         """Whether a number is all that is wanted."""
-        return self.goal is Goal.COUNT and not (self.up_to_symmetry or self.saving)
+        return self.goal is Goal.COUNT and not self.up_to_symmetry
+
+    @property
+    def counts_first(self) -> bool:
+        """Whether the count of a named engine may come from anything but its listing."""
+        return self.goal is Goal.COUNT and not self.needs_cubes
+
+
+@dataclass(frozen=True, slots=True)
+class Structure:
+    """What a counter could make use of."""
+
+    # It has several independent parts, or counted variables that are in no constraint.
+    divisible: bool = False
+    # It is an exact cover with few side constraints, or nothing but clauses, or has a cycle.
+    cover: bool = False
+    clausal: bool = False
+    circuits: bool = False
 
 
 class Features:
@@ -167,21 +191,35 @@ class Optimising:
 
 @dataclass(slots=True)
 class Counting:
-    """The work of the engine that counts without listing."""
+    """The work of one engine that counts without listing."""
 
-    # Whether it was loaded when the call began.
-    warm: bool = False
-    refused: bool = False
-    # Its guesses, once they are made: the states that it needs, and the count.
-    states: float | None = None
+    # Whether it has refused the model, or lacks the memory.
+    is_out: bool = False
+    forecast: Forecast | None = None
+    # The sweep's guess at the count, once that is made.
     estimate: float | None = None
     attempts: int = 0
-    # Of the last attempt: how long the searches had run by then, and how it went.
+    spent: float = 0.0
+    # Of the last attempt: how long the searches had run by then, when it ended, and how it went.
     began: float = 0.0
+    ended: float = 0.0
     seconds: float = 0.0
-    out_of_memory: bool = False
-    count: int | None = None
+    confirming: bool = False
     has_memory_to_list: bool = False
+
+    @property
+    def size(self) -> float:
+        return self.forecast.size if self.forecast else 0
+
+
+@dataclass(slots=True)
+class Recounting:
+    # The seconds that it was given when it last began, and those that it has been waited for.
+    budget: float = 0.0
+    seconds: float = 0.0
+    # Whether its time has run out, and whether no time would do.
+    ended: bool = False
+    refused: bool = False
 
 
 @dataclass(slots=True)
@@ -197,13 +235,29 @@ class History:
     # Whether the last action was a search's step that gave nothing.
     search_paused: bool = False
     finding: Finding = field(default_factory=Finding)
-    counting: Counting = field(default_factory=Counting)
+    structure: Structure | None = None
+    # Whether a counter's compiled loops are loaded, which is most of loading any other's.
+    warm: bool = False
+    # The size of the group, once that is established.
+    symmetries: int | None = None
+    # Whether `Divide` or `Classify` has been tried.
+    reduced: bool = False
+    counters: dict[Capabilities, Counting] = field(default_factory=dict)
+    # The number of all solutions, if it is known without a listing; the engines that got it, in
+    # turn; and whether it is confirmed.
+    count: int | None = None
+    counted: list[Capabilities] = field(default_factory=list)
+    grounded: bool = False
+    recounting: Recounting = field(default_factory=Recounting)
     optimising: Optimising = field(default_factory=Optimising)
 
     @property
     def searched(self) -> float:
         """The seconds that the searches have taken, loading aside."""
         return sum(each.seconds for each in self.searches.values())
+
+    def counter(self, engine: Capabilities) -> Counting:
+        return self.counters.get(engine, Counting())
 
     def engines(self, phase: Phase) -> list[Capabilities]:
         return [engine for engine, search in self.searches.items() if search.phase is phase]

@@ -1,7 +1,7 @@
 """Which of a model's symmetries can be relied on, and the group that they make."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,23 +13,28 @@ from ferz.core.errors import (
     UnsupportedError,
     VerificationError,
 )
-from ferz.core.notation import listed
+from ferz.core.notation import in_decimal, listed
 from ferz.core.ragged import Ints
-from ferz.core.statement import Statement
 from ferz.core.symmetry import Group, Pairs, Symmetry
 from ferz.language.model import Model
 from ferz.verification.ledger import Question
-from ferz.verification.symmetry import Matcher, failing, variables_of
+from ferz.verification.symmetry import Matcher, failing, variables_of, with_image
 
-# Takes a model and a deadline. Gives a solution, or None once it is proved that there is none.
-Decide = Callable[..., Ints | None]
+
+@dataclass(frozen=True, slots=True)
+class Oracle:
+    """Runs of other models. Each takes a deadline last."""
+
+    # Gives a solution, or None once it is proved that there is none.
+    decide: Callable[[Model, Deadline], Ints | None]
+    count: Callable[[Model, Ints, Deadline], int]
 
 
 def established(
     question: Question,
     symmetries: Sequence[Symmetry],
     matched_only: bool,
-    decide: Decide,
+    oracle: Oracle,
     budget: Deadline,
     deadline: Deadline,
 ) -> Group | None:
@@ -55,16 +60,11 @@ def established(
             if doubtful is None or len(doubtful):
                 if symmetry.proposed and not needed:
                     continue
-                search = partial(decide, deadline=budget)
-                witness = _counterexample(statement, group, permutation, doubtful, needed, search)
-                if witness is not None and symmetry.proposed:
+                fault = _fault(question, group, permutation, doubtful, oracle, budget)
+                if fault and symmetry.proposed:
                     continue
-                if witness is not None:
-                    values = zip(statement.names(), witness, strict=True)
-                    shown = listed(f"{name} = {value}" for name, value in values)
-                    raise InputError(
-                        f"{symmetry.name} is false: it takes the solution {shown} to no solution"
-                    )
+                if fault:
+                    raise InputError(f"{symmetry.name} is false: it takes {fault} to no solution")
                 if matched_only:
                     raise UnsupportedError(
                         f"{symmetry.name} rests on a search, which evidence cannot hold"
@@ -77,35 +77,40 @@ def established(
     return group if len(group.elements) > 1 else None
 
 
-def _counterexample(
-    statement: Statement,
+def _fault(
+    question: Question,
     group: Group,
     permutation: Ints,
     doubtful: Ints | None,
-    classes: bool,
-    decide: Callable[[Model], Ints | None],
-) -> Ints | None:
-    """A solution whose image agrees with no solution on the counted variables.
+    oracle: Oracle,
+    deadline: Deadline,
+) -> str | None:
+    """In words, a solution whose image agrees with no solution on the counted variables.
 
-    The image may break a constraint only through variables that are not counted. Other values of
-    those are then looked for. That is enough for classes, though not for expanding them.
+    The image may break a constraint only through variables that are not counted, and other values
+    of those may mend it. Where that is so for every solution, it is enough for classes, though not
+    for expanding them. Counting tells that, where trying the solutions one by one would not end.
     """
-    over = group.over
+    statement, over = question.statement, question.over
     constraints = np.arange(len(statement.roots)) if doubtful is None else doubtful
-    doubts = failing(statement, group.pairs, permutation, constraints)
-    while (found := decide(doubts)) is not None:
-        witness = found[: statement.declared]
-        if len(over) == statement.declared:
-            return witness
-        try:
-            image = group.pairs.image(permutation, witness[None])[0]
-        except VerificationError:
-            return witness
-        completed = Model.of(statement)
-        completed.add(variables_of(completed, statement)[over] == image[over])
-        if decide(completed) is None:
-            return witness
-        if not classes:
-            raise UnsupportedError("the symmetry holds at most for the counted variables")
-        doubts.add((variables_of(doubts, statement)[over] != witness[over]).any())
-    return None
+    found = oracle.decide(failing(statement, group.pairs, permutation, constraints), deadline)
+    if found is None:
+        return None
+    witness = found[: statement.declared]
+    values = zip(statement.names(), witness, strict=True)
+    fault = f"the solution {listed(f'{name} = {value}' for name, value in values)}"
+    if len(over) == statement.declared:
+        return fault
+    try:
+        image = group.pairs.image(permutation, witness[None])[0]
+    except VerificationError:
+        return fault
+    completed = Model.of(statement)
+    completed.add(variables_of(completed, statement)[over] == image[over])
+    if oracle.decide(completed, deadline) is None:
+        return fault
+    if not question.classes:
+        raise UnsupportedError("the symmetry holds at most for the counted variables")
+    models = Model.of(statement), with_image(statement, group.pairs, permutation, over)
+    every, kept = (oracle.count(each, over, deadline) for each in models)
+    return f"{in_decimal(every - kept)} of the solutions" if kept < every else None

@@ -11,8 +11,8 @@ import numpy as np
 from ferz.core.claim import Claim, Cut
 from ferz.core.cubes import Cube
 from ferz.core.ragged import Ints
-from ferz.search import policy
 from ferz.search.confirmation import UNCONFIRMED, Confirmation, confirm
+from ferz.search.policy import cubes as policy, tuning
 from ferz.search.situation import Request
 from ferz.solvers.engines import Capabilities
 from ferz.solvers.protocol import Report, Task, advance
@@ -89,7 +89,7 @@ class Work:
     def batches(self) -> Generator[Batch, None, None]:
         """Checked solutions, and an empty batch now and then. If they run out, `claim` is set."""
         job, part, ledger, report = self._job, self._part, self.ledger, self.outcome.report
-        most = len(part.known) + policy.most_solutions(job.engine, not part.cube)
+        most = len(part.known) + policy.most_solutions(job.request, job.engine, not part.cube)
         # Splitting a search that has found nothing loses what it learnt, so that needs a reason.
         waits_for_one = not (part.cube or job.request.needs_cubes)
         engine = job.engine.load(self._task.deadline)
@@ -121,10 +121,10 @@ class Work:
             return
         confirmation = UNCONFIRMED
         if confirming.wanted:
-            earned = policy.BUDGET_FACTOR * self._seconds
+            earned = tuning.BUDGET_FACTOR * self._seconds
             budget = confirming.spare
             if budget is not None:
-                budget = earned + budget if self._part.cube else policy.budget_for(self._seconds)
+                budget = earned + budget if self._part.cube else tuning.budget_for(self._seconds)
             given = (self._task, self.claim, self.ledger, budget)
             confirmation, seconds = confirm(self._job.engine, *given)
             outcome.report.stats["confirm_seconds"], outcome.overdrawn = seconds, seconds - earned

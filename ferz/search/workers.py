@@ -11,7 +11,7 @@ from ferz.core.deadline import NEVER, Deadline
 from ferz.encodings.registry import adopt, users_encodings
 from ferz.processes.executors import Pool
 from ferz.processes.loading import load
-from ferz.search import policy
+from ferz.search.policy import cubes as policy
 from ferz.search.work import Confirming, Job, Outcome, Part, Work, gathered
 from ferz.solvers.engines import Capabilities
 from ferz.verification import CHECKER

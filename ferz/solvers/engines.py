@@ -35,6 +35,12 @@ class Capabilities:
     incremental: bool = False
     # The module of its compiled loops, if a count can be planned without them.
     kernels: str | None = None
+    # Whether it offers an itinerary. Its search then needs no breaking of symmetry, and no proofs.
+    recounted: bool = False
+    # Whether its count goes on in another process between attempts.
+    background: bool = False
+    # What its word alone is subject to, besides a fault.
+    caveat: str | None = None
 
     def takes(self, compound: Compound) -> bool:
         return compound.name in self.native
@@ -76,12 +82,32 @@ SWEEP = Capabilities(
     most_values=4096,
     takes_cubes=False,
     kernels="ferz.solvers.sweep",
+    recounted=True,
 )
-# These two serve `auto` and confirmation, and cannot be named.
+BACKTRACK = Capabilities(
+    "backtrack",
+    "ferz.solvers.backtrack",
+    questions=("find", "list", "count"),
+    options=("memory_limit", "executor", "checkpoint"),
+    recounted=True,
+)
+GANAK = Capabilities(
+    "ganak",
+    "ferz.solvers.ganak",
+    questions=("count",),
+    options=("memory_limit",),
+    takes_cubes=False,
+    background=True,
+    caveat="Ganak matches cached parts by their hashes, so it errs with a very small probability",
+)
+# These serve `auto` and confirmation, and cannot be named.
+PARITY = Capabilities(
+    "parity", "ferz.solvers.parity", ("find", "list", "count"), (), takes_cubes=False
+)
 BRANCHING = Capabilities(
     "branching", "ferz.solvers.linear.branching", ("bound",), (), most_values=2**40
 )
 HIGHS = Capabilities("highs", "ferz.solvers.linear.highs", ("bound",), (), most_values=2**16)
-ENGINES = {each.name: each for each in (SAT, CPSAT, SWEEP)}
+ENGINES = {each.name: each for each in (SAT, CPSAT, SWEEP, BACKTRACK, GANAK)}
 # Those that search case by case, and so take any model whose numbers fit.
 SEARCHERS = tuple(each for each in ENGINES.values() if "optimise" in each.questions)

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from ferz.core.claim import Claim, Cut
+from ferz.core.claim import Claim, Cut, Itinerary
 from ferz.core.cubes import Cube
 from ferz.core.deadline import NEVER, POLL, Deadline
 from ferz.core.linear_relaxation import Facts
 from ferz.core.normal_form import NormalForm
 from ferz.core.ragged import Ints
 from ferz.core.statement import Statement
+from ferz.core.symmetry import Group
 
 Stats = dict[str, Any]
 IMPATIENT_POLL = 0.002
@@ -23,6 +24,8 @@ class Task:
     # The columns on which solutions must differ; with none, one solution is all there is to find.
     over: Ints
     cube: Cube = ()
+    # Symmetries that take solutions to solutions. An engine that uses them still gives every one.
+    group: Group | None = None
     # Solutions not to be found again.
     known: Ints | None = None
     # Cuts to start with. An engine appends those that it learns.
@@ -49,7 +52,7 @@ class Task:
     brief: bool = False
     deadline: Deadline = NEVER
     # Where an engine may keep what serves every cube of this form.
-    cache: dict[str, Any] = field(default_factory=dict)
+    cache: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def poll(self) -> float:
@@ -78,6 +81,17 @@ class Report:
     least_cost: int | None = None
     # After a count, the bytes that it would take to list the solutions.
     listing_bytes: int = 0
+    # After a count, one solution as a row, if the engine came across any.
+    witness: Ints | None = None
+
+
+class Forecast(NamedTuple):
+    """An engine's guesses, before it counts. The last two are for one core and no symmetry."""
+
+    # The states or nodes that it will go through.
+    size: float
+    seconds: float | None = None
+    solutions: float | None = None
 
 
 # A search yields batches of solutions, one a row, and returns its claim when it runs out of them.
@@ -89,7 +103,7 @@ Progress = Callable[[float], object]
 
 class Engine(Protocol):
     """A module with `search` if it finds solutions, `prepare` if it takes cubes, `improve` if it
-    bounds an optimum, and the last three if it counts without listing.
+    bounds an optimum, and the rest if it counts without listing, as far as `Capabilities` says.
 
     Each raises `TimeLimitError` at the deadline, and `TooLargeError` or `UnsupportedError` for a
     model that it cannot take.
@@ -97,20 +111,29 @@ class Engine(Protocol):
 
     def search(self, task: Task, report: Report) -> Finds: ...
 
-    def prepare(self, task: Task) -> None:
+    def prepare(self, task: Task) -> object:
         """Do what every cube of the form needs, so that any refusal comes now."""
 
     def improve(self, aim: "Aim", report: Report) -> Generator[Ints, None, Any]:
         """Yield better solutions as `search` does, and return why there are no more."""
 
-    def plan(self, task: Task) -> float:
-        """Get ready to count, and guess how many states that will take."""
+    def plan(self, task: Task) -> Forecast:
+        """Get ready to count."""
 
     def count(self, task: Task, report: Report, progress: Progress, warn: bool) -> int:
         """With `warn`, it logs a warning as soon as its memory looks too small."""
 
     def estimate(self, task: Task) -> float:
         """Roughly the count, in little time and memory."""
+
+    def is_ready(self, task: Task) -> bool:
+        """Whether a count in the background has ended."""
+
+    def stop(self, task: Task) -> None:
+        """End a count in the background."""
+
+    def itinerary(self, task: Task) -> Itinerary:
+        """Once it has counted or listed: an order for a recount, other than its own."""
 
 
 @dataclass(slots=True, eq=False)

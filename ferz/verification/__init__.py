@@ -1,4 +1,5 @@
 """The checks that every answer passes through. Nothing here imports an engine."""
 
-# The module that checks clausal proofs. It needs numba, so it is loaded by name, and late.
+# The modules that check clausal proofs and recount. They need numba, so they are loaded by name.
 CHECKER = "ferz.verification.completeness"
+RECOUNT = "ferz.verification.recount"

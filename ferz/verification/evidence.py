@@ -1,13 +1,29 @@
 """The labels that say how an answer was checked."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import StrEnum
 
-from ferz.core.claim import Refutation
+from ferz.core.claim import Itinerary, Refutation
 from ferz.core.derivation import Derivation
 from ferz.core.linear_relaxation import Weights
+from ferz.core.parity import Rank
+from ferz.core.ragged import Ints
 
-# What a claim can rest on, once checked.
-Grounds = Weights | Derivation | Refutation
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reduction:
+    """A count follows from those of other models: see `parts` and `classes`."""
+
+    # The part of each column, or None for classes.
+    parts: Ints | None
+    # If it is to be saved, the evidence of each of those counts by its name.
+    counts: dict[str, bytes]
+
+
+# What "none exists" or "none is better" can rest on, once checked, and what a count can too.
+Grounds = Weights | Derivation | Refutation | Rank
+CountGrounds = Grounds | Itinerary | Reduction
 
 
 class Evidence(StrEnum):
@@ -17,6 +33,8 @@ class Evidence(StrEnum):
     CERTIFICATE = "certificate"
     # A clausal refutation replays against the reference CNF.
     PROOF = "proof"
+    # A plain counter that shares no code with the engine gets the same count.
+    RECOUNT = "recount"
     # A second, different engine reached the same answer.
     AGREEMENT = "agreement"
     # One engine's word.
@@ -24,4 +42,8 @@ class Evidence(StrEnum):
 
 
 # What `confirm="require"` asks for.
-PROVED = (Evidence.CERTIFICATE, Evidence.PROOF)
+PROVED = (Evidence.CERTIFICATE, Evidence.PROOF, Evidence.RECOUNT)
+
+
+def weakest(labels: Iterable[Evidence]) -> Evidence:
+    return max(labels, key=list(Evidence).index)

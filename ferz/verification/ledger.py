@@ -87,7 +87,7 @@ class Ledger:
             raise VerificationError("an engine gave a solution outside its cube")
         # Time may run out here, and a solution on record must have been counted.
         orbits = list(question.group.orbits(solutions, self._deadline)) if question.group else []
-        if not self._distinct.add(solutions).all():
+        if not self._distinct.add_distinct(solutions):
             raise VerificationError("an engine gave the same solution twice")
         self._parts.append(solutions)
         sizes = np.ones(len(solutions), np.int64)

@@ -27,7 +27,7 @@ class _OtherFormula(Exception):
 
 def replay_proof(archive: Archive, threads: int) -> Group | None:
     """Raise unless the saved parts establish the claim. Returns the symmetries that they use."""
-    group = _group(archive) if archive.symmetries else None
+    group = group_of(archive) if archive.symmetries else None
     # Version 1 did not record which of the first two blocks the breaking of symmetry had joined.
     # That only orders the formula, so each way is as good.
     for joined in [(), (0, 1), (0,), (1,)] if group and archive.claim.version == 1 else [()]:
@@ -94,7 +94,7 @@ def _from_the_bound(archive: Archive, best: Ints, rounds: int) -> Statement:
     return narrowed(statement, best, *bounds or (statement.lo, statement.hi))
 
 
-def _group(archive: Archive) -> Group:
+def group_of(archive: Archive) -> Group:
     statement, over, symmetries = archive.statement, archive.over, archive.symmetries
     expect(len(over) and not statement.objective, "only a count can use symmetries")
     pairs, matcher = Pairs.of(statement, symmetries), Matcher(statement, NEVER)

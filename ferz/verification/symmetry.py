@@ -93,24 +93,55 @@ def variables_of(model: Model, statement: Statement) -> IntArray:
 def failing(statement: Statement, pairs: Pairs, permutation: Ints, constraints: Ints) -> Model:
     """A model of the solutions that have no image, or one that breaks one of the constraints."""
     model = Model.of(replace(statement, notes=(), objective=None))
-    x, taken = variables_of(model, statement), set(model.variables)
-    refs, moved = 2 * np.arange(len(statement.lo)), pairs.columns + 1
+    moved = pairs.columns + 1
+    refs = _with_copies(model, statement, moved)
     columns, values = pairs.pairs[permutation].T
-    given = x[columns] == values
+    given = variables_of(model, statement)[columns] == values
     has_image = exactly_one(groups(given, by=pairs.pairs[:, 0])).all()
-    names = (name for at in range(2**62) if (name := f"image {at}") not in taken)
-    bounds = zip(statement.lo[moved].tolist(), statement.hi[moved].tolist(), strict=True)
-    refs[moved] = [cast(Int, model.int_var(next(names), lo, hi)).terms[0] for lo, hi in bounds]
     image = IntArray(model.tape, 0, Rows.of_refs(refs[pairs.pairs[:, 0] + 1]), given.shape)
     model.add((has_image & given).implies(image == pairs.pairs[:, 1]))
+    model.add(~(has_image & _met(model, statement, refs, constraints).all()))
+    return model
+
+
+def with_image(statement: Statement, pairs: Pairs, permutation: Ints, over: Ints) -> Model:
+    """A model of the solutions whose image agrees with some solution on the columns `over`."""
+    model = Model.of(replace(statement, notes=(), objective=None))
+    counted, sources = np.isin(pairs.columns, over), pairs.plain_sources(permutation)
+    moved, others = (
+        pairs.columns[counted] + 1,
+        np.setdiff1d(np.arange(statement.declared), over) + 1,
+    )
+    refs = _with_copies(model, statement, np.append(others, moved) if sources is None else others)
+    if sources is not None:
+        refs[moved] = 2 * (sources[counted] + 1)
+    else:
+        at = np.isin(pairs.pairs[:, 0], over)
+        (columns, values), (targets, taken) = pairs.pairs[permutation[at]].T, pairs.pairs[at].T
+        given = variables_of(model, statement)[columns] == values
+        image = IntArray(model.tape, 0, Rows.of_refs(refs[moved]), moved.shape)
+        model.add(exactly_one(groups(given, by=targets)))
+        model.add(image == groups(given * taken, by=targets).sum())
+    model.add(_met(model, statement, refs, np.arange(len(statement.roots))))
+    return model
+
+
+def _with_copies(model: Model, statement: Statement, atoms: Ints) -> Ints:
+    """A reference for each atom: to a new variable like it for these, and else to itself."""
+    refs, taken = 2 * np.arange(len(statement.lo)), set(model.variables)
+    names = (name for at in range(2**62) if (name := f"image {at}") not in taken)
+    bounds = zip(statement.lo[atoms].tolist(), statement.hi[atoms].tolist(), strict=True)
+    refs[atoms] = [cast(Int, model.int_var(next(names), lo, hi)).terms[0] for lo, hi in bounds]
+    return refs
+
+
+def _met(model: Model, statement: Statement, refs: Ints, constraints: Ints) -> BoolArray:
+    """Whether each of some constraints holds of the variables that `refs` puts in place."""
     for depth, block in enumerate(statement.blocks, 1):
         rows = block.rows.naming(renumbered(block.rows.refs, refs))
         refs[block.atoms] = write_nodes(model.tape, depth, block.op, block.starts, rows, block.data)
-    met = BoolArray(
-        model.tape, len(statement.blocks), renumbered(statement.roots[constraints], refs)
-    )
-    model.add(~(has_image & met.all()))
-    return model
+    roots = renumbered(statement.roots[constraints], refs)
+    return BoolArray(model.tape, len(statement.blocks), roots)
 
 
 def with_symmetry_broken(

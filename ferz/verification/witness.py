@@ -15,11 +15,10 @@ def check_solutions(statement: Statement, solutions: Ints) -> Ints:
     if solutions.shape[1:] != (statement.declared,) or solutions.dtype.kind not in "biu":
         raise VerificationError(f"a solution must be {statement.declared} whole numbers")
     own = slice(1, statement.declared + 1)
-    outside = (solutions < statement.lo[own]) | (solutions > statement.hi[own])
-    if outside.any():
-        row, column = (int(each[0]) for each in outside.nonzero())
-        name, value = statement.name_of(column + 1), solutions[row, column]
-        raise VerificationError(f"a solution has {name} = {value}, which is outside its bounds")
+    for values in (solutions.min(axis=0), solutions.max(axis=0)) if len(solutions) else ():
+        for column in ((values < statement.lo[own]) | (values > statement.hi[own])).nonzero()[0]:
+            shown = f"{statement.name_of(column + 1)} = {values[column]}"
+            raise VerificationError(f"a solution has {shown}, which is outside its bounds")
     terms = max((len(block.rows.refs) for block in statement.blocks), default=0)
     step = 1 + BATCH_VALUES // (len(statement.lo) + terms)
     costs = np.zeros(len(solutions), np.int64)

@@ -19,6 +19,7 @@ from tests.random_models import NoValue, RandomModel
 MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "200"))
 SEED = int(os.environ.get("FERZ_RANDOM_SEED", "0"))
 PARTS = 2
+COUNTERS = ["sweep", "sweep", "backtrack", "backtrack", "ganak"]
 
 
 def objective_values(twin):
@@ -45,8 +46,10 @@ def check(twin, ways):
             solved = ferz.solve(aimed, **options)
             assert solved.objective == optimum, options
             assert solved.status == ("infeasible" if optimum is None else "optimal")
-    with suppress(ferz.UnsupportedError):
-        assert ferz.count(model, backend="sweep", confirm=False, workers=1).count == len(expected)
+    counter = {"backend": random.choice(COUNTERS), "confirm": False, "workers": 1}
+    with suppress(ferz.UnsupportedError, ferz.TooLargeError):
+        assert ferz.count(model, **counter).count == len(expected), counter
+        assert ferz.count(model, over=over, **counter).count == len(projected), counter
 
 
 def cpsat(random):
@@ -108,4 +111,6 @@ def test_auto_is_right_whatever_the_clock_says(part):
             assert (ferz.solve(twin.model, **options).solution is not None) == satisfiable
         met.update(actions)
     assert met >= {"Search (sat)", "Search (cpsat)", "Estimate (sweep)", "TakeOver (sweep)"}
+    assert met >= {"Divide", "Count (backtrack)", "TakeOver (backtrack)", "Count (ganak)"}
+    assert met >= {"Recount (sweep)", "Recount (backtrack)"}
     assert met >= {"Bound (branching)", "Bound (sat)", "Bound (highs)"}

@@ -104,15 +104,18 @@ def cases(name):
 @pytest.mark.parametrize("use", USES)
 @pytest.mark.parametrize("engine", ENGINES)
 def test_every_engine_finds_exactly_the_solutions(name, use, engine):
-    refused = 0
-    for case in cases(name):
+    """Ganak only counts, and takes a process each time. Backtracking takes no required cycle."""
+    refused, options = 0, {"backend": engine, "confirm": False, "workers": 1}
+    lists = "list" in ENGINES[engine].questions
+    for case in cases(name)[: None if lists else 2]:
         model, expected = case.used(use)
         try:
-            found = all_solutions(model, backend=engine, confirm=False, workers=1)
-        except ferz.UnsupportedError:
-            refused += 1
-        else:
-            assert found == expected, str(model)
+            if lists:
+                assert all_solutions(model, **options) == expected, str(model)
+            else:
+                assert ferz.count(model, **options).count == len(expected), str(model)
+        except ferz.UnsupportedError as error:
+            refused += "takes no cycle" not in str(error)
     assert refused <= CASES // 6
 
 

@@ -27,8 +27,8 @@ import signal, threading, time
 def everything(*_):
     import ferz, ferz.search.policy, ferz.solvers.sat_session
     from ferz.models import queens, tiling
-    policy = ferz.search.policy
-    policy.MOST_SOLUTIONS, policy.FORKING, policy.SPAWNING = 16, 0, 0
+    tuning = ferz.search.policy.tuning
+    tuning.MOST_SOLUTIONS, tuning.FORKING, tuning.SPAWNING = 16, 0, 0
     ferz.solvers.sat_session.LONGEST_SLICE = 100
     slowly = ferz.for_each(queens(5), lambda _: time.sleep(0.02), backend="cpsat")
     study = ferz.experiments.Study(instances=[{"puzzle": "queens", "size": 6}], tasks="count")
@@ -65,8 +65,8 @@ def test_it_runs_in(host, tmp_path):
 
 
 BESIDE_A_POOL = """
-import multiprocessing, os, signal, subprocess, sys, threading, ferz, ferz.search.policy as policy
-policy.MOST_SOLUTIONS, policy.FORKING, policy.SPAWNING = 16, 0, 0
+import multiprocessing, os, signal, subprocess, sys, threading, ferz, ferz.search.policy.tuning as tuning
+tuning.MOST_SOLUTIONS, tuning.FORKING, tuning.SPAWNING = 16, 0, 0
 signal.signal(signal.SIGTERM, lambda *_: print("handled", flush=True))
 reader = subprocess.Popen([sys.executable, "-c", "import sys; sys.stdin.read()"], stdin=-1)
 if sys.argv[1] == "reading":
@@ -210,8 +210,8 @@ def forks(monkeypatch):
 
 def test_a_race_and_a_pool_fork_only_while_no_thread_runs(forks, monkeypatch):
     assert ferz.solve(hard_formula(), workers=2, time_limit=1).timed_out
-    monkeypatch.setattr("ferz.search.policy.FORKING", 0)
-    monkeypatch.setattr("ferz.search.policy.SPAWNING", 0)
+    monkeypatch.setattr("ferz.search.policy.tuning.FORKING", 0)
+    monkeypatch.setattr("ferz.search.policy.tuning.SPAWNING", 0)
     monkeypatch.setattr("ferz.solvers.sat_session.LONGEST_SLICE", 40)
     assert ferz.count(queens(11), backend="sat", workers=2, confirm=False).count == 2680
     assert forks and not any(forks)

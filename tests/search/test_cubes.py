@@ -25,7 +25,7 @@ from tests.random_models import RandomModel
 
 @pytest.fixture
 def small_cubes(monkeypatch):
-    monkeypatch.setattr("ferz.search.policy.MOST_SOLUTIONS", 3)
+    monkeypatch.setattr("ferz.search.policy.tuning.MOST_SOLUTIONS", 3)
 
 
 @pytest.fixture(params=["forked", "spawned"])
@@ -33,8 +33,8 @@ def eager_pool(request, monkeypatch, small_cubes):
     """Our own pool takes over as soon as there are cubes."""
     if request.param == "spawned":
         monkeypatch.setattr("ferz.processes.executors.Pool.would_fork", False)
-    monkeypatch.setattr("ferz.search.policy.FORKING", 0)
-    monkeypatch.setattr("ferz.search.policy.SPAWNING", 0)
+    monkeypatch.setattr("ferz.search.policy.tuning.FORKING", 0)
+    monkeypatch.setattr("ferz.search.policy.tuning.SPAWNING", 0)
     ready = ferz.search.workers.Workers.ready
     monkeypatch.setattr(
         "ferz.search.workers.Workers.ready", lambda self, n: ready(self, n) or n > 1
@@ -74,7 +74,7 @@ def test_wide_domains_split_or_go_on_whole(small_cubes):
 
 
 def test_a_cube_that_is_slow_is_split(monkeypatch):
-    monkeypatch.setattr("ferz.search.policy.PATIENCE", 1e-3)
+    monkeypatch.setattr("ferz.search.policy.tuning.PATIENCE", 1e-3)
     result = ferz.count(tiling(8, 8, pieces="I3", free=1), backend="sat", workers=1)
     assert (result.count, result.evidence) == (1424, "proof")
     assert result.stats["cubes"] > 3

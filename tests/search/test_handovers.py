@@ -16,14 +16,20 @@ from ferz.search import policy, work
 from ferz.search.confirmation import UNCONFIRMED
 from ferz.solvers import cpsat, sat, sweep
 from ferz.solvers.engines import ENGINES, Capabilities
+from ferz.solvers.protocol import Forecast
 from tests import clocks
 from tests.oracles import pigeons
 
 
 @pytest.fixture
 def actions(monkeypatch):
-    monkeypatch.setattr(policy, "wants_pool", lambda *given: False)
+    monkeypatch.setattr(policy.cubes, "wants_pool", lambda *given: False)
     return clocks.recorded(monkeypatch)
+
+
+@pytest.fixture
+def no_backtracking(monkeypatch):
+    monkeypatch.setattr(policy.tuning, "MOST_SIDES", -1)
 
 
 def follows(actions, *expected):
@@ -71,7 +77,7 @@ def test_the_other_engine_serves_where_one_refuses(monkeypatch, actions, refusin
 
     monkeypatch.setattr(sat, "search", stalling(3, sat.search))
     monkeypatch.setattr(refusing, "search", refuse)
-    monkeypatch.setattr(policy, "bounders", lambda *given: [])
+    monkeypatch.setattr(policy.optimum, "bounders", lambda *given: [])
     best = ferz.models.pieces(3, 3, piece="king")
     results = [ferz.solve(each, workers=2, confirm=False) for each in (queens(8), best)]
     assert {each.backend for each in results} == {"cpsat" if refusing is sat else "sat"}
@@ -95,21 +101,25 @@ def test_weights_stand_in_for_the_proof_of_a_search(monkeypatch, actions):
     assert follows(actions, "Search (cpsat)", "FindCertificate", "Confirm (cpsat)")
 
 
+@pytest.mark.usefixtures("no_backtracking")
 def test_a_listing_goes_on_to_confirm_the_sweeps_count(monkeypatch, actions):
     clocks.speed_up(monkeypatch, 0.02)
+    monkeypatch.setattr(policy.tuning, "PROOF_FIRST", 10)
     result = ferz.count(queens(8))
     assert (result.count, result.backend, result.evidence) == (92, "sat", "proof")
     assert follows(actions, "Search (sat)", "Count (sweep)", "Search (sat)", "Finish (sat)")
 
 
+@pytest.mark.usefixtures("no_backtracking")
 def test_the_sweep_answers_a_count(monkeypatch, actions):
     clocks.speed_up(monkeypatch, 1)
     result = ferz.count(queens(8), confirm=False)
     assert (result.count, result.backend, result.evidence) == (92, "sweep", "unconfirmed")
-    assert actions[1:] == ["Search (sat)", "Plan (sweep)", "Count (sweep)", "Finish (sweep)"]
+    assert actions[-4:] == ["Search (sat)", "Plan (sweep)", "Count (sweep)", "Finish (sweep)"]
 
 
 @pytest.mark.parametrize("mishap", [ferz.TimeLimitError, ferz.MemoryLimitError])
+@pytest.mark.usefixtures("no_backtracking")
 def test_the_sweep_is_tried_again(monkeypatch, actions, mishap):
     clocks.speed_up(monkeypatch, 1)
     clocks.fail_attempts(monkeypatch, mishap)
@@ -118,15 +128,17 @@ def test_the_sweep_is_tried_again(monkeypatch, actions, mishap):
     assert follows(actions, "Count (sweep)", "Estimate (sweep)", "Search (sat)", "Count (sweep)")
 
 
+@pytest.mark.usefixtures("no_backtracking")
 def test_the_listing_goes_on_where_the_sweep_lacks_memory(monkeypatch, actions, caplog):
     clocks.speed_up(monkeypatch, 1)
     clocks.fail_attempts(monkeypatch, *[ferz.MemoryLimitError] * 9)
     result = ferz.count(queens(9), confirm=False)
     assert (result.count, result.backend, actions.count("Count (sweep)")) == (352, "sat", 2)
-    assert "Listing the solutions instead" in caplog.text
+    assert "Going on without it" in caplog.text
 
 
 @pytest.mark.parametrize("classes", [False, True])
+@pytest.mark.usefixtures("no_backtracking")
 def test_the_sweep_lists_just_what_is_left(monkeypatch, actions, classes):
     expected = ferz.solutions(queens(9), up_to_symmetry=classes, backend="sat")
     listed = Counter((each, each.class_size) for each in expected)
@@ -139,11 +151,12 @@ def test_the_sweep_lists_just_what_is_left(monkeypatch, actions, classes):
     assert (counted.count, counted.class_sizes) == (len(listed), expected.result.class_sizes)
 
 
+@pytest.mark.usefixtures("no_backtracking")
 def test_a_sweep_that_lists_too_few_is_caught(monkeypatch, actions):
     clocks.speed_up(monkeypatch, 1)
     honest = sweep.listing
     monkeypatch.setattr(sweep, "listing", lambda *given: (each[::2] for each in honest(*given)))
-    with pytest.raises(ferz.VerificationError, match="the sweep counts 352"):
+    with pytest.raises(ferz.VerificationError, match="sweep counts 352"):
         list(ferz.solutions(queens(9), confirm=False))
 
 
@@ -154,14 +167,17 @@ def test_a_listing_goes_to_the_sweep_only_if_there_is_room(monkeypatch, actions,
     assert sum(1 for _ in found) == 9862
 
 
-def test_the_sweep_confirms_a_listing_that_has_no_proof(monkeypatch, actions, backend):
+def test_a_recount_confirms_a_listing_that_has_no_proof(monkeypatch, actions, backend):
     monkeypatch.setattr(work, "confirm", lambda *given: (UNCONFIRMED, 0))
     result = ferz.count(queens(8), backend=backend, up_to_symmetry=True)
-    assert (result.count, result.evidence, result.confirmed_by) == (12, "agreement", "sweep")
+    assert (result.count, result.evidence, result.confirmed_by) == (12, "recount", "recount")
     assert follows(actions, f"Confirm ({backend})", "Count (sweep)")
+    monkeypatch.setattr("ferz.verification.recount.rules.MOST_VALUES", 1)
+    result = ferz.count(queens(8), backend=backend)
+    assert (result.count, result.evidence, result.confirmed_by) == (92, "agreement", "sweep")
     honest = sweep.count
     monkeypatch.setattr(sweep, "count", lambda *given: honest(*given) - 1)
-    with pytest.raises(ferz.VerificationError, match="the sweep counts 91"):
+    with pytest.raises(ferz.VerificationError, match="sweep counts 91"):
         ferz.count(queens(8), backend=backend)
 
 
@@ -172,7 +188,9 @@ def test_each_decision_is_logged_with_its_reason(caplog):
     finally:
         logger.setLevel(logging.NOTSET)
     assert [each.partition(" s: ")[2] for each in caplog.messages if " s: " in each] == [
-        "Lower: symmetry may shorten the listing",
+        "Survey: a count may need no listing",
+        "Establish: symmetry may shorten the search",
+        "Lower: a search needs the normal form",
         "Search (sat): it was named",
         "Confirm (sat): it says that there is nothing more",
         "Finish (sat): the search is over",
@@ -180,7 +198,7 @@ def test_each_decision_is_logged_with_its_reason(caplog):
 
 
 def test_a_new_counting_engine_needs_only_its_line(monkeypatch):
-    module = SimpleNamespace(plan=lambda task: 1, count=lambda *given, warn: 5)
+    module = SimpleNamespace(plan=lambda task: Forecast(1), count=lambda *given, warn: 5)
     monkeypatch.setitem(sys.modules, "fives", module)
     monkeypatch.setitem(ENGINES, "fives", Capabilities("fives", "fives", ("count",), ()))
     assert ferz.count(queens(6), backend="fives", confirm=False).backend == "fives"

@@ -18,7 +18,7 @@ every_route = pytest.mark.parametrize("engine", LABELS, ids=lambda each: each.na
 
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
-    monkeypatch.setattr(policy, "LEAST_BUDGET", 600)
+    monkeypatch.setattr(policy.tuning, "LEAST_BUDGET", 600)
 
 
 @every_route
@@ -52,7 +52,7 @@ def test_on_one_core_the_solution_does_not_depend_on_the_clock(monkeypatch):
     x = m.bool_var("x", shape=40)
     m.add(x[random.integers(40, size=(120, 3))].any(axis=1))
     m.minimize(x.sum())
-    monkeypatch.setattr(policy, "TURNS", 2)
+    monkeypatch.setattr(policy.tuning, "TURNS", 2)
     found = set()
     for tick in (0, 1e-4, 0.01):
         clocks.speed_up(monkeypatch, tick)
@@ -129,7 +129,7 @@ def test_a_bad_solution_from_highs_is_no_confirmation_and_no_disagreement(monkey
     monkeypatch.setattr(
         programme.Programme, "_send", lambda own, rows, equal: send(own, rows.shifted(-40), equal)
     )
-    monkeypatch.setattr(policy, "bounders", lambda request, history: open_highs(history))
+    monkeypatch.setattr(policy.optimum, "bounders", lambda request, history: open_highs(history))
 
     def open_highs(history):
         return [HIGHS] if history.found and not history.optimising.route(HIGHS).ended else []
@@ -170,13 +170,13 @@ def test_highs_is_not_asked_where_it_is_known_to_err(monkeypatch):
 
 
 def test_sat_searches_where_cpsat_refuses_after_branching_has_a_solution(monkeypatch):
-    monkeypatch.setattr(policy, "TURNS", 3)
+    monkeypatch.setattr(policy.tuning, "TURNS", 3)
     (model := optima.knapsack()).int_var("spare", 0, 2**55)
     assert ferz.solve(model, workers=1).objective == model.optimum
 
 
 def test_a_formula_too_large_for_the_budget_is_given_up_unless_required(monkeypatch):
-    monkeypatch.setattr(policy, "LOADING_LITERAL", 100)
+    monkeypatch.setattr(policy.tuning, "LOADING_LITERAL", 100)
     clocks.only_routes(monkeypatch, SAT)
     assert ferz.solve(optima.job_shop()).evidence == "unconfirmed"
     assert ferz.solve(optima.job_shop(), confirm="require", time_limit=600).evidence == "proof"
@@ -218,7 +218,7 @@ def test_a_fixed_charge_with_a_large_bound(monkeypatch):
 
 
 def test_a_route_is_given_up_when_the_budget_ends(monkeypatch):
-    monkeypatch.setattr(policy, "LEAST_BUDGET", 1)
+    monkeypatch.setattr(policy.tuning, "LEAST_BUDGET", 1)
     monkeypatch.setattr(branching, "improve", endless)
     clocks.speed_up(monkeypatch, 0.01)
     clocks.only_routes(monkeypatch, BRANCHING)

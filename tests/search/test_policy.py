@@ -1,5 +1,6 @@
 """The policy by itself: what it does next, in situations that are made up."""
 
+import math
 from copy import deepcopy
 from types import SimpleNamespace
 
@@ -8,7 +9,9 @@ import pytest
 import ferz
 from ferz.lowering import lower
 from ferz.search import actions as do
-from ferz.search.policy import bounders, next_action, routes, searchers
+from ferz.search.policy import next_action, searchers
+from ferz.search.policy.cubes import routes
+from ferz.search.policy.optimum import bounders
 from ferz.search.situation import (
     Bounding,
     Counting,
@@ -19,10 +22,13 @@ from ferz.search.situation import (
     Linearity,
     Optimising,
     Phase,
+    Recounting,
     Request,
     Searching,
+    Structure,
 )
-from ferz.solvers.engines import BRANCHING, CPSAT, HIGHS, SAT, SWEEP
+from ferz.solvers.engines import BACKTRACK, BRANCHING, CPSAT, HIGHS, SAT, SWEEP
+from ferz.solvers.protocol import Forecast
 
 PLAIN = {
     "circuits": False,
@@ -45,13 +51,16 @@ def request(goal=Goal.COUNT, **given):
     )
 
 
-def after(seconds, search=None, found=100, **counting):
+def after(
+    seconds, search=None, found=100, states=None, count=None, warm=False, structure=None, **sweep
+):
     """SAT has searched so long, and the certificate finder has given up."""
     searches = {SAT: search or Searching(steps=1, seconds=seconds)}
-    finding = Finding(next_step=None)
-    return History(
-        seconds, False, features(), found, searches, finding=finding, counting=Counting(**counting)
-    )
+    history = History(seconds, False, features(), found, searches, finding=Finding(next_step=None))
+    history.structure, history.warm, history.symmetries = structure or Structure(), warm, 1
+    history.counters[SWEEP] = Counting(forecast=states and Forecast(states), **sweep)
+    history.count, history.counted = count, [SWEEP] * (count is not None)
+    return history
 
 
 def told(asked, history):
@@ -90,12 +99,24 @@ def test_features_are_measured():
 
 
 def test_the_first_step():
-    assert told(request(), History()) == "Lower"
-    assert told(request(terms=5000), History()) == "FindCertificate"
+    def surveyed(**given):
+        return History(structure=Structure(**given))
+
+    assert told(request(), History()) == "Survey"
+    assert told(request(may_be_parity=True), History()) == "Eliminate"
+    assert told(request(may_be_parity=True, backend=SAT), History()) == "Survey"
+    assert told(request(declares_symmetry=True), History()) == "Establish"
+    assert told(request(), surveyed()) == "Establish"
+    assert told(request(), surveyed(divisible=True)) == "Divide"
+    assert told(request(needs_cubes=True), surveyed(divisible=True)) == "Establish"
+    assert told(request(terms=5000), surveyed()) == "FindCertificate"
     assert told(request(Goal.PROOF), History()) == "FindCertificate"
     assert told(request(Goal.PROOF, backend=SAT), History()) == "Lower"
-    assert told(request(backend=SWEEP), History()) == "Count (sweep)"
-    assert told(request(backend=SWEEP, up_to_symmetry=True), History()) == "Lower"
+    assert told(request(backend=SWEEP), surveyed()) == "Count (sweep)"
+    classes = request(backend=SWEEP, up_to_symmetry=True)
+    assert told(classes, surveyed()) == "Establish"
+    assert told(classes, History(structure=Structure(), symmetries=8)) == "Classify"
+    assert told(classes, History(structure=Structure(), symmetries=5000)) == "Lower"
 
 
 def test_the_finder_keeps_to_its_share():
@@ -132,18 +153,23 @@ TRIED = {"states": 1e6, "attempts": 1, "began": 0.5}
         (request(confirm=False), after(0.1, warm=True), "Plan (sweep)"),
         (request(Goal.SOME), after(50), "Search (sat)"),
         (request(needs_cubes=True), after(50), "Search (sat)"),
-        (request(confirm="require"), after(50), "Search (sat)"),
-        (request(), after(50, refused=True), "Search (sat)"),
-        (request(), after(50, states=1e30), "Search (sat)"),
+        (request(confirm="require"), after(50), "Plan (sweep)"),
+        (request(), after(50, is_out=True), "Count (ganak)"),
+        (request(), after(50, is_out=True, structure=Structure(circuits=True)), "Search (sat)"),
+        (request(confirm="require"), after(50, is_out=True), "Search (sat)"),
+        (request(), after(50, states=1e30), "Count (ganak)"),
+        (request(), after(0.02, structure=Structure(clausal=True)), "Count (ganak)"),
         (request(), after(0.5, states=1e6), "Count (sweep)"),
         (request(), after(0.5, **TRIED), "Estimate (sweep)"),
         (request(), after(0.5, **TRIED, estimate=1e4), "Search (sat)"),
         (request(), after(2.1, **TRIED, estimate=1e4), "Count (sweep)"),
         (request(), after(0.5, **TRIED, estimate=1e7), "Count (sweep)"),
         (request(Goal.ALL), after(0.5, **TRIED, estimate=1e7), "Search (sat)"),
-        (request(), after(0.5, **TRIED, count=500), "Search (sat)"),
-        (request(), after(2, **TRIED, count=10**4), "Finish (sweep)"),
-        (request(), after(0.5, **TRIED, count=10**9), "Finish (sweep)"),
+        (request(), after(0.5, **TRIED, count=200), "Search (sat)"),
+        (request(), after(0.8, **TRIED, count=200), "Recount (sweep)"),
+        (request(), after(0.8, found=0, **TRIED, count=0), "Search (sat)"),
+        (request(saving=True), after(0.8, **TRIED, count=10**4), "Search (sat)"),
+        (request(), after(0.5, **TRIED, count=10**9), "Recount (sweep)"),
         (request(confirm=False), after(0.5, **TRIED, count=200), "Finish (sweep)"),
         (request(Goal.ALL), after(2, **TRIED, count=10**4), "Search (sat)"),
         (
@@ -157,8 +183,43 @@ def test_the_sweep_beside_a_listing(asked, history, expected):
     assert told(asked, history) == expected
 
 
+def probed(seconds, searched=0.0, solutions=0, **sweep):
+    history = after(searched, found=0, warm=True, structure=Structure(cover=True), **sweep)
+    history.counters[BACKTRACK] = Counting(forecast=Forecast(1e6, seconds, solutions))
+    return history
+
+
+@pytest.mark.parametrize(
+    ("asked", "history", "expected"),
+    [
+        (request(), after(0.1, structure=Structure(cover=True)), "Search (sat)"),
+        (request(), after(0.4, structure=Structure(cover=True)), "Plan (backtrack)"),
+        (request(), probed(0.01), "Count (backtrack)"),
+        (request(), probed(10), "Search (sat)"),
+        (request(), probed(10, solutions=1e7), "Plan (sweep)"),
+        (request(), probed(10, states=1e6), "Count (sweep)"),
+        (request(), probed(10, 0.5, states=1e12, attempts=1, spent=0.3), "Count (backtrack)"),
+        (request(Goal.ALL), probed(1e9, solutions=1e16), "TakeOver (backtrack)"),
+        (request(Goal.ALL, saving=True), probed(0.01), "Search (sat)"),
+    ],
+)
+def test_backtracking_beside_the_others(asked, history, expected):
+    assert told(asked, history) == expected
+
+
+def test_the_budget_of_a_recount():
+    history = after(0.5, **TRIED, count=10**9)
+    history.counters[SWEEP].seconds = 2
+    assert next_action(request(), history).seconds == 25
+    assert next_action(request(confirm="require"), history).seconds == math.inf
+    history.recounting = Recounting(budget=25, seconds=25, ended=True)
+    assert told(request(), history) == "Finish (sweep)"
+    history.grounded = True
+    assert told(request(confirm="require"), history) == "Finish (sweep)"
+
+
 def test_a_hopeless_listing_leaves_the_sweep_no_limit():
-    assert next_action(request(), after(0.5, **TRIED, estimate=1e7)).seconds == pytest.approx(50)
+    assert next_action(request(), after(0.5, **TRIED, estimate=1e7)).seconds == pytest.approx(150)
     assert next_action(request(), after(0.5, **TRIED, estimate=1e12)).seconds is None
 
 
@@ -237,5 +298,8 @@ def test_what_confirms_a_search():
     done = Searching(Phase.DONE)
     assert told(request(), after(1, done)) == "Plan (sweep)"
     assert told(request(confirm=False), after(1, done)) == "Finish (sat)"
-    agreed = next_action(request(), after(1, done, **TRIED, count=100))
+    history = after(1, done, **TRIED, count=100)
+    assert told(request(), history) == "Recount (sweep)"
+    history.recounting.refused = True
+    agreed = next_action(request(), history)
     assert agreed == do.Finish(agreed.why, SAT, agreeing=SWEEP)

@@ -31,7 +31,8 @@ def test_counts_past_listing(backend):
         (pawns(8, 8), 12988816**2),
     ):
         result = ferz.count(model, backend=backend)
-        assert (result.count, result.backend, result.evidence) == (expected, "sweep", "unconfirmed")
+        assert (result.count, result.evidence) == (expected, "recount")
+        assert result.backend == "sweep" or (model, backend) == (cells, "auto")
 
 
 def test_a_count_that_can_be_listed_is_proved():
@@ -52,13 +53,13 @@ def test_solving_and_listing():
 def test_a_wrong_count_is_caught(monkeypatch, error):
     honest = sweep.count
     monkeypatch.setattr(sweep, "count", lambda *given: honest(*given) + error)
-    with pytest.raises(ferz.VerificationError, match="the sweep counts"):
+    with pytest.raises(ferz.VerificationError, match="sweep counts"):
         ferz.count(queens(8), backend="sweep")
 
 
 def test_auto_moves_on_where_the_sweep_stops():
-    result = ferz.count(queens(12), memory_limit="100kB", confirm=False, workers=1)
-    assert (result.count, result.backend) == (14200, "sat")
+    result = ferz.count(knight(6, 6), memory_limit="10kB", confirm=False, workers=1)
+    assert (result.count, result.backend) == (9862, "sat")
 
 
 @pytest.mark.parametrize("backend", ["auto", "sweep"])
@@ -68,15 +69,16 @@ def test_a_count_past_listing_stops_for_want_of_memory(backend, capsys):
 
 
 def test_a_count_past_listing_outlasts_its_trial(monkeypatch):
-    monkeypatch.setattr("ferz.search.policy.SHORTEST_ATTEMPT", 0)
-    monkeypatch.setattr("ferz.search.policy.LOADING", 0)
+    monkeypatch.setattr("ferz.search.policy.tuning.SHORTEST_ATTEMPT", 0)
+    monkeypatch.setattr("ferz.search.policy.tuning.LOADING", 0)
     assert ferz.count(knight(6, 9), confirm=False).count == 3374967940
 
 
 def test_a_slow_listing_goes_to_the_sweep():
-    found = ferz.solutions(tiling(4, 15, pieces="pentominoes"), confirm=False, up_to_symmetry=True)
-    # Goodger's Polyform Puzzler.
-    assert (len(set(found)), found.result.count, found.result.backend) == (368, 368, "sweep")
+    found = ferz.solutions(knight(5, 8))
+    # OEIS A193055.
+    assert (len(set(found)), found.result.count) == (44202, 44202)
+    assert (found.result.backend, found.result.evidence) == ("sweep", "recount")
 
 
 def test_a_time_limit_leaves_the_count_unknown():
@@ -95,7 +97,9 @@ def test_memory_limits():
 def test_the_rook_polynomial():
     m, b = rooks(8)
     expected = {k: math.comb(8, k) ** 2 * math.factorial(k) for k in range(9)}
-    assert ferz.distribution(m, b.sum()) == expected
+    counts = ferz.distribution(m, b.sum())
+    assert (counts, counts.evidence) == (expected, "recount")
+    assert ferz.distribution(m, b.sum(), confirm=False).evidence == "unconfirmed"
     m, b = rooks(3)
     small = ferz.distribution(m, 6 // b.sum())
     assert (small, small.evidence) == ({2: 6, 3: 18, 6: 9}, "proof")
@@ -107,8 +111,30 @@ def test_samples_are_uniform_and_repeatable():
     puzzle = tiling(4, 4, pieces="domino")
     drawn = ferz.sample(puzzle, 3600, seed=1)
     frequencies = Counter(drawn)
-    assert len(frequencies) == 36
+    assert (len(frequencies), drawn.total, drawn.evidence) == (36, 36, "recount")
     assert chisquare(list(frequencies.values())).pvalue > 0.001
     assert drawn[:20] == ferz.sample(puzzle, 20, seed=1) != ferz.sample(puzzle, 20, seed=2)
     with pytest.raises(ferz.InputError, match="no solution"):
         ferz.sample(queens(3), 1)
+
+
+def test_a_wrong_distribution_or_total_is_caught(monkeypatch):
+    m, b = rooks(6)
+    honest, drawing = sweep.distribution, sweep.sample
+    monkeypatch.setattr(sweep, "distribution", lambda *given: honest(*given) | {2: 449, 3: 2401})
+    with pytest.raises(ferz.VerificationError, match="449 solutions of value 2, but a recount"):
+        ferz.distribution(m, b.sum())
+    monkeypatch.setattr(sweep, "sample", lambda *given, **more: (drawing(*given, **more)[0], 7))
+    with pytest.raises(ferz.VerificationError, match="has 7 solutions, but a recount has 13327"):
+        ferz.sample(m, 1)
+
+
+def test_free_variables_of_any_width_are_a_factor():
+    m, b = rooks(2)
+    wide = m.int_var("wide", -(10**15), 10**15 - 1, shape=2)
+    counts = ferz.distribution(m, b.sum())
+    assert counts == {0: 4 * 10**30, 1: 16 * 10**30, 2: 8 * 10**30}
+    drawn = ferz.sample(m, 500)
+    assert (drawn.total, drawn.evidence, counts.evidence) == (28 * 10**30, "recount", "recount")
+    values = [value for each in drawn for value in each[wide]]
+    assert len(set(values)) == 1000 and 400 < sum(value < 0 for value in values) < 600

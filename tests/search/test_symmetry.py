@@ -12,7 +12,8 @@ from tests.random_models import RandomModel
 
 def classes(model, **options):
     result = ferz.count(model, up_to_symmetry=True, **options)
-    assert (result.count, result.evidence) == (sum(result.class_sizes.values()), "proof")
+    assert result.count == sum(result.class_sizes.values())
+    assert result.evidence in ("proof", "recount")
     return result.class_sizes
 
 
@@ -157,7 +158,7 @@ def test_a_symmetry_must_keep_what_is_counted():
 
 
 def test_an_undecided_symmetry_is_not_used(monkeypatch):
-    monkeypatch.setattr("ferz.search.policy.SYMMETRY_SECONDS", 0)
+    monkeypatch.setattr("ferz.search.policy.tuning.SYMMETRY_SECONDS", 0)
     m, q = ranks(6)
     m.symmetry(q[:2], q[1::-1])
     result = ferz.count(m)

@@ -66,7 +66,7 @@ def test_far_from_zero(options):
 
 
 def test_cubes_and_projections_far_from_zero(options, monkeypatch):
-    monkeypatch.setattr("ferz.search.policy.MOST_SOLUTIONS", 8)
+    monkeypatch.setattr("ferz.search.policy.tuning.MOST_SOLUTIONS", 8)
     m = ferz.Model()
     x, spare = m.int_var("x", 2**55, 2**55 + 3, shape=3), m.int_var("spare", 0, 200)
     m.add(ferz.all_different(x), spare != x[0] - 2**55)

@@ -18,7 +18,7 @@ from ferz.solvers.sweep import records, steering, successors
 from ferz.solvers.sweep.rules import Sum
 from ferz.verification.witness import check_solutions
 from tests.oracles import all_solutions
-from tests.solvers.test_sweep_random import listed, planned
+from tests.solvers.test_sweep_random import listed, planned, sampled
 
 
 def counted(model):
@@ -206,7 +206,7 @@ def test_a_large_sweep_finds_a_better_order(monkeypatch):
     assert sweep.count(plan, steered) == 55488142
     assert steered.stats["peak_states"] < 0.7 * plain.stats["peak_states"]
     puzzle = knight(6, 8)
-    check_solutions(puzzle.statement(), sweep.sample(plan, sweep.Resources(), 5, 0))
+    check_solutions(puzzle.statement(), sampled(plan, sweep.Resources(), 5, 0))
 
 
 def test_the_ends_of_a_path_take_no_room_in_the_state():
@@ -251,7 +251,7 @@ def test_a_tally_in_a_later_word():
 def test_samples_are_uniform():
     """The 92 solutions are far from evenly spread over the first queen's cells."""
     plan, each = planned(queens(8)), 200
-    drawn = Counter(map(tuple, sweep.sample(plan, sweep.Resources(), 92 * each, seed=1).tolist()))
+    drawn = Counter(map(tuple, sampled(plan, sweep.Resources(), 92 * each, seed=1).tolist()))
     assert sorted(drawn) == all_solutions(queens(8), confirm=False)
     # With 91 degrees of freedom, chi-squared leaves this range about once in 1,000 seeds.
     assert 53 < sum((seen - each) ** 2 / each for seen in drawn.values()) < 142
@@ -267,7 +267,7 @@ def test_samples_are_uniform_past_64_bits():
         ways.append(ways[-1] + ways[-2])
     assert counted(model) == ways[-1] > 2**128
     chances = np.array([ways[at] * ways[length - 1 - at] / ways[-1] for at in range(length)])
-    drawn = sweep.sample(planned(model), sweep.Resources(), draws, seed=2)
+    drawn = sampled(planned(model), sweep.Resources(), draws, seed=2)
     assert not (drawn[:, :-1] & drawn[:, 1:]).any()
     deviations = (drawn.mean(axis=0) - chances) / np.sqrt(chances * (1 - chances) / draws)
     assert np.abs(deviations).max() < 4.5
@@ -276,13 +276,13 @@ def test_samples_are_uniform_past_64_bits():
 
 def test_the_seed_decides_the_sample():
     plan = planned(knight(6, 6))
-    one, same, other = (sweep.sample(plan, sweep.Resources(), 5, seed) for seed in (3, 3, 4))
+    one, same, other = (sampled(plan, sweep.Resources(), 5, seed) for seed in (3, 3, 4))
     assert one.tolist() == same.tolist() != other.tolist()
 
 
 def test_empty_samples_keep_their_columns():
-    assert sweep.sample(planned(queens(3)), sweep.Resources(), 5, 0).shape == (0, 9)
-    assert sweep.sample(planned(queens(4)), sweep.Resources(), 0, 0).shape == (0, 16)
+    assert sampled(planned(queens(3)), sweep.Resources(), 5, 0).shape == (0, 9)
+    assert sampled(planned(queens(4)), sweep.Resources(), 0, 0).shape == (0, 16)
 
 
 def test_listing_is_lazy_and_batched():
@@ -298,7 +298,7 @@ def test_warming_up_leaves_nothing_to_compile():
     sweep.warm_up()
     assert [len(each.signatures) for each in kernels] == [2, 2, 2, 1, 1]
     for model in (knight(5, 6), magic_squares(3), queens(1), knights_paths()):
-        sweep.sample(planned(model), sweep.Resources(), 2, 0)
+        sampled(planned(model), sweep.Resources(), 2, 0)
     assert [len(each.signatures) for each in kernels] == [2, 2, 2, 1, 1]
 
 

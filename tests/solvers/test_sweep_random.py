@@ -33,6 +33,10 @@ def listed(plan, resources):
     return sorted(tuple(row) for batch in sweep.listing(plan, resources) for row in batch.tolist())
 
 
+def sampled(*given, **more):
+    return sweep.sample(*given, **more)[0]
+
+
 def shuffled(plan, seed):
     """The plan with its variables in any order, as a reordering might leave them."""
     variables = np.random.default_rng(seed).permutation(np.concatenate(plan.order.steps))
@@ -47,7 +51,7 @@ def check_solutions(twin, expected):
     assert listed(shuffled(plan, 0), resources) == expected
     assert sweep.count(plan, resources) == len(expected)
     assert listed(plan, resources) == expected
-    drawn = sweep.sample(plan, resources, 3, seed=0).tolist()
+    drawn = sampled(plan, resources, 3, seed=0).tolist()
     assert len(drawn) == 3 * bool(expected)
     assert set(map(tuple, drawn)) <= set(expected)
 
@@ -140,10 +144,10 @@ def test_tours_that_share_and_repeat_literals():
 @pytest.mark.parametrize("workers", [1, 3])
 def test_many_shards_runs_and_turns_change_nothing(monkeypatch, workers):
     plan, resources = planned(ferz.models.knight(6, 6)), sweep.Resources()
-    expected, drawn = listed(plan, resources), sweep.sample(plan, resources, 20, seed=1)
+    expected, drawn = listed(plan, resources), sampled(plan, resources, 20, seed=1)
     for name, value in {"SHARD": 64, "RUN": 50, "ROOMY_POOL": 1, "PARENTS_A_THREAD": 8}.items():
         monkeypatch.setattr(layers, name, value)
     resources = replace(resources, workers=workers)
     assert sweep.count(plan, resources) == len(set(expected)) == 9862
     assert listed(plan, resources) == expected
-    assert (sweep.sample(plan, resources, 20, seed=1) == drawn).all()
+    assert (sampled(plan, resources, 20, seed=1) == drawn).all()

@@ -25,7 +25,7 @@ ENGINES = {"sat": sat, "cpsat": cpsat}
 @pytest.fixture(autouse=True)
 def no_symmetry(monkeypatch):
     """Every solution then comes from an engine."""
-    monkeypatch.setattr("ferz.search.policy.SYMMETRY_TERMS", -1)
+    monkeypatch.setattr("ferz.search.policy.tuning.SYMMETRY_TERMS", -1)
 
 
 @pytest.fixture
@@ -201,8 +201,8 @@ def test_a_disagreement_is_an_error(no_time_for_a_proof, tamper, backend):
 
 
 def test_what_cannot_be_confirmed_in_the_budget_says_so(monkeypatch):
-    monkeypatch.setattr("ferz.search.policy.LEAST_BUDGET", 0.3)
+    monkeypatch.setattr("ferz.search.policy.tuning.LEAST_BUDGET", 0.3)
     monkeypatch.setattr("ferz.search.driver.find_weights", lambda *given: iter(()))
-    monkeypatch.setattr("ferz.search.policy.MOST_STATES", -1)
+    monkeypatch.setattr("ferz.search.policy.tuning.MOST_STATES", -1)
     result = ferz.solve(tiling(20, 20, pieces="domino", remove="a1,t20"), backend="cpsat")
     assert (result.status, result.evidence) == ("infeasible", "unconfirmed")

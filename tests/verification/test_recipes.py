@@ -67,6 +67,12 @@ def wide():
     return m
 
 
+def with_a_heavy_term():
+    m = ferz.Model()
+    m.add(m.bool_var("b", shape=4) @ [1, 2, 1, 1] == 1)
+    return m
+
+
 def counts():
     m = ferz.Model()
     b = m.bool_var("b", shape=40)
@@ -129,6 +135,7 @@ def test_each_field_shapes_some_formula_or_facts(values):
         optima.job_shop(),
         optima.tour(),
         schedules_with_helpers(),
+        with_a_heavy_term(),
     ]
     changed = replace(DEFAULT, **values)
     assert any(shaped_by(changed, each) != shaped_by(DEFAULT, each) for each in models)

@@ -20,7 +20,7 @@ def shortest():
 
 
 def test_each_kind_of_answer_is_saved_and_verified(tmp_path, backend, monkeypatch):
-    monkeypatch.setattr("ferz.search.policy.MOST_SOLUTIONS", 5)
+    monkeypatch.setattr("ferz.search.policy.tuning.MOST_SOLUTIONS", 5)
     path = tmp_path / "evidence.zip"
     for model in (tiling(8, 8, pieces="domino", remove="a1,h8"), knight(4, 5), shortest()):
         result = ferz.solve(model, backend=backend)

@@ -38,8 +38,8 @@ def estimate(plan: Plan, resources: Resources) -> float:
     return thinned(plan, resources)
 
 
-def sample(plan: Plan, resources: Resources, k: int, seed: int) -> Ints:
-    """`k` independent, exactly uniform solutions, one a row, or none if there is no solution."""
+def sample(plan: Plan, resources: Resources, k: int, seed: int) -> tuple[Ints, int]:
+    """`k` independent, exactly uniform solutions, one a row, if there are any, and the count."""
     from ferz.solvers.sweep.ranking import Ranking
     from ferz.solvers.sweep.steering import steered
 
@@ -49,7 +49,7 @@ def sample(plan: Plan, resources: Resources, k: int, seed: int) -> Ints:
     for first in range(0, len(solutions), BATCH):
         batch = solutions[first : first + BATCH]
         batch[:] = ranking.solutions([draw.randrange(ranking.total) for _ in batch])
-    return solutions
+    return solutions, ranking.total
 
 
 def listing(plan: Plan, resources: Resources) -> Iterator[Ints]:

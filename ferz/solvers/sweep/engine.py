@@ -4,13 +4,15 @@ import logging
 
 import numpy as np
 
-from ferz.core.claim import Claim
+from ferz.core.claim import Claim, Itinerary
 from ferz.solvers import sweep
 from ferz.solvers.engines import SWEEP
-from ferz.solvers.protocol import Finds, Progress, Report, Task
+from ferz.solvers.protocol import Finds, Forecast, Progress, Report, Task
 
 # Listing keeps every layer, at this many bytes for each word of a state.
 RANKING_BYTES = 32
+# In states.
+HUGE = 1 << 24
 
 
 def planned(task: Task) -> sweep.Plan:
@@ -27,9 +29,13 @@ def resources(task: Task, report: Report, progress: Progress, warn: bool) -> swe
             message = "ferz: %s; --memory-limit (memory_limit=) raises it"
             logging.getLogger("ferz").warning(message, trouble)
 
+    def adopt(better: sweep.Plan) -> None:
+        task.cache["plan"] = better
+
     SWEEP.warm(task.deadline)
+    task.cache["used"] = report.stats
     return sweep.Resources(
-        task.deadline, task.workers, task.memory_limit, progress, advise, report.stats
+        task.deadline, task.workers, task.memory_limit, progress, advise, report.stats, adopt
     )
 
 
@@ -42,8 +48,8 @@ def search(task: Task, report: Report) -> Finds:
     return Claim()
 
 
-def plan(task: Task) -> float:
-    return float(planned(task).states.sum())
+def plan(task: Task) -> Forecast:
+    return Forecast(float(planned(task).states.sum()))
 
 
 def count(task: Task, report: Report, progress: Progress, warn: bool) -> int:
@@ -56,3 +62,17 @@ def count(task: Task, report: Report, progress: Progress, warn: bool) -> int:
 def estimate(task: Task) -> float:
     total = sweep.estimate(planned(task), sweep.Resources(task.deadline, task.workers))
     return total if len(task.over) else min(total, 1)
+
+
+def itinerary(task: Task) -> Itinerary:
+    """Every two steps change places, which changes every other layer and about doubles it.
+
+    Where a layer is huge already they stay as they are. A sweep from the far end would be as
+    narrow, but can have ten times the states or worse.
+    """
+    steps, guesses = planned(task).order.steps.copy(), planned(task).states
+    sizes = guesses * task.cache["used"]["peak_states"] / guesses.max()
+    for at in range(0, len(steps) - 1, 2):
+        if sizes[at : at + 2].max() < HUGE:
+            steps[at], steps[at + 1] = steps[at + 1], steps[at]
+    return Itinerary(steps, merging=True)

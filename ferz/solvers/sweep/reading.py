@@ -25,7 +25,7 @@ from ferz.core.ragged import Ints, ints, owners_of
 from ferz.core.rows import TRUE
 from ferz.lowering import expand
 from ferz.solvers.engines import SWEEP
-from ferz.solvers.sweep.projection import check_projection
+from ferz.solvers.projection import check_projection, uses_of
 from ferz.solvers.sweep.redundancy import without_implied
 from ferz.solvers.sweep.rules import Domains, Flag, Node, Rule, Sum, System, Test, Tuples
 
@@ -38,10 +38,11 @@ SETTLING_ROUNDS = 8
 def read(form: NormalForm, over: Ints, deadline: Deadline) -> System:
     form = _expanded(form, deadline)
     primitives = form.constraints + form.ties
-    mentions = [ints([0]), *map(_mentions, primitives)]
-    _check_terms(sum(map(len, mentions)) + len(form.lo))
-    uses = np.bincount(np.concatenate(mentions), minlength=len(form.lo))
-    reader = _Reader(form, uses, check_projection(form, over, uses))
+    uses = uses_of(form)
+    _check_terms(int(uses.sum()) + len(form.lo))
+    for table in (each for each in primitives if isinstance(each, Table)):
+        _check_terms(table.variables.size * len(table.allowed) // 8)
+    reader = _Reader(form, uses, check_projection(form, over, uses, "the sweep"))
     rules: list[Rule] = []
     for primitive in primitives:
         for rule in reader.rules(primitive):
@@ -65,24 +66,6 @@ def _check_terms(terms: int) -> None:
         raise UnsupportedError(
             f"the model is too large to sweep: {terms:,} terms, and the limit is {MAX_TERMS:,}"
         )
-
-
-def _mentions(primitive: Primitive) -> Ints:
-    match primitive:
-        case Clauses() | AtMostOne():
-            return primitive.literals.items >> 1
-        case Linear():
-            return ints(np.append(primitive.rows.refs, primitive.guards) >> 1)
-        case Indicators():
-            return np.append(primitive.helpers, primitive.variables)
-        case AllDifferent():
-            return primitive.variables.items
-        case Table():
-            _check_terms(primitive.variables.size * len(primitive.allowed) // 8)
-            return primitive.variables.ravel()
-        case Circuit():
-            return primitive.literals >> 1
-    raise UnsupportedError(f"the sweep cannot take a {type(primitive).__name__} constraint")
 
 
 def _settled(domains: Domains, rules: list[Rule], deadline: Deadline) -> System:

@@ -34,6 +34,8 @@ class Resources:
     # Called at most once for each order tried, as soon as the memory looks too small.
     warn: Callable[[str], object] = lambda message: None
     stats: Stats = field(default_factory=dict)
+    # Called with each better plan that the sweep starts again with.
+    adopt: Callable[[Any], object] = lambda plan: None
 
 
 def in_units(size: float) -> str:

@@ -35,7 +35,7 @@ def steered(job: Callable[[Plan, Resources], T], plan: Plan, resources: Resource
         try:
             return job(plan, resources)
         except _Restart as restart:
-            plan = restart.plan
+            resources.adopt(plan := restart.plan)
 
 
 def watched(

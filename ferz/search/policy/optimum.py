@@ -1,0 +1,120 @@
+"""Ruling out a better solution.
+
+*Branching* starts alone, for some milliseconds, and if it answers then no search begins. After that
+the engines of `bounders` run beside the search if a core is spare, and within a budget once that
+has ended.
+"""
+
+from ferz.search import actions as do
+from ferz.search.actions import Action
+from ferz.search.policy import tuning
+from ferz.search.situation import Features, Goal, History, Linearity, Phase, Request
+from ferz.solvers.engines import BRANCHING, HIGHS, SAT, Capabilities
+
+
+def bounders(request: Request, history: History) -> list[Capabilities]:
+    """The engines that may yet rule out a better solution, likeliest first.
+
+    Branching gives a certificate, and finds solutions too. The others only confirm: SAT by a proof,
+    and HiGHS by agreement. SAT takes any model, so it is the last resort too.
+    """
+    state, linear = history.optimising, history.optimising.linearity
+    assert linear is not None
+
+    def is_open(engine: Capabilities) -> bool:
+        if engine is not BRANCHING and not (request.confirm and history.found):
+            return False
+        fits = engine is SAT or linear.magnitude < engine.most_values
+        will_do = engine is not HIGHS or request.confirm != "require"
+        return fits and will_do and not state.route(engine).ended
+
+    ranked = [*filter(is_open, _suited(linear, history.features))]
+    return ranked if ranked or state.agreed else [*filter(is_open, [SAT])]
+
+
+def _suited(linear: Linearity, features: Features | None) -> list[Capabilities]:
+    if not linear.exact:
+        return [SAT]
+    if linear.cases > tuning.MOST_CASES:
+        return [SAT, HIGHS]
+    small = features and features.widest_sum <= tuning.SMALL_SUMS
+    return [BRANCHING, SAT, HIGHS] if small else [BRANCHING, HIGHS]
+
+
+def bounding(request: Request, history: History) -> Action | None:
+    state, named = history.optimising, request.backend
+    if request.goal is not Goal.BEST or request.under_test or (named and named.proves):
+        return None
+    claimant = None if state.claimed is None else history.engines(Phase.EXHAUSTED)[0]
+    if state.proved or (state.agreed and not _awaits_proof(history)):
+        searched = claimant or named or next(iter(history.searches), BRANCHING)
+        derived = state.route(BRANCHING).ended and state.proved and not (claimant or named)
+        answering = BRANCHING if derived else searched
+        return do.Finish("nothing better can exist", answering)
+    if history.overdue and request.confirm == "require":
+        return do.Fail("the time is up")
+    if history.overdue or (named and not request.confirm):
+        return do.Finish("it says that there is nothing better", claimant) if claimant else None
+    if state.linearity is None:
+        return do.Relax("there is an objective")
+    ranked = bounders(request, history)
+    if claimant:
+        return _after_claim(request, history, claimant, ranked)
+    if history.searches:
+        return _beside(request, history, ranked)
+    branching = state.route(BRANCHING)
+    early = branching.seconds < tuning.HEAD_START + tuning.ROOTS * state.relaxing
+    if (
+        BRANCHING in ranked
+        and not named
+        and (branching.turn < tuning.TURNS if request.cores == 1 else early)
+    ):
+        return do.Bound("its search may be the proof too", BRANCHING)
+    return None
+
+
+def _awaits_proof(history: History) -> bool:
+    claimed = history.optimising.claimed
+    return claimed is None or history.elapsed < claimed + max(
+        tuning.GRACE, tuning.GRACE_SHARE * claimed
+    )
+
+
+def _beside(request: Request, history: History, ranked: list[Capabilities]) -> Action | None:
+    """While a search runs, each spare core goes to a route. They and the search take turns."""
+    state = history.optimising
+    if SAT in history.searches or not history.search_paused:
+        return None
+    settled = history.elapsed - state.improved >= max(
+        tuning.SETTLED, tuning.SETTLED_SHARE * history.elapsed
+    )
+    ready = [each for each in ranked[: request.cores - 1] if each is BRANCHING or settled]
+    spent = sum(each.seconds for each in state.routes.values())
+    crowded = request.cores == 2 and spent > tuning.AT_FIRST + tuning.BESIDE * history.elapsed
+    if not ready or crowded:
+        return None
+    seconds = None if request.confirm == "require" else tuning.budget_for(history.elapsed)
+    return do.Bound("a core is spare", state.whose_turn(ready), seconds)
+
+
+def _after_claim(
+    request: Request, history: History, claimant: Capabilities, ranked: list[Capabilities]
+) -> Action:
+    state = history.optimising
+    assert state.claimed is not None
+    if request.confirm == "require":
+        if not ranked:
+            return do.Fail("no route can prove the optimum")
+        return do.Bound("a proof is required", state.whose_turn(ranked))
+    waited, budget = history.elapsed - state.claimed, tuning.budget_for(state.claimed)
+    if not request.confirm or not ranked or waited >= budget:
+        return do.Finish("it says that there is nothing better", claimant)
+    if (
+        request.cores == 1
+        and len(ranked) > 1
+        and state.route(ranked[0]).seconds > tuning.ALONE * budget
+    ):
+        return do.Drop("the next route needs the core", ranked[0])
+    joined = 1 if request.cores == 1 else 2 + int(waited / tuning.JOINING)
+    engine = state.whose_turn(ranked[:joined])
+    return do.Bound("the optimum is yet to be confirmed", engine, budget - waited)

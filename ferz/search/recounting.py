@@ -1,0 +1,42 @@
+"""A recount in the background, which may be waited for a little at a time, or stopped."""
+
+from concurrent.futures import wait
+from typing import Any
+
+from ferz.core.claim import Itinerary
+from ferz.core.deadline import POLL, Deadline
+from ferz.core.errors import TimeLimitError
+from ferz.processes.loading import load
+from ferz.processes.threads import in_background
+from ferz.solvers.protocol import Task
+from ferz.verification import RECOUNT
+
+
+class Recounter:
+    def __init__(self, task: Task, itinerary: Itinerary, seconds: float | None) -> None:
+        """Its seconds start once the checker is loaded."""
+        checker = load(RECOUNT, task.deadline)
+        self.itinerary, self._whole = itinerary, task.deadline
+        self._deadline = task.deadline.within(seconds)
+        means = checker.Means(self._check, task.workers, task.memory_limit)
+        self._future = in_background(
+            lambda: checker.recount(task.form, task.over, itinerary, means), self._expire
+        )
+
+    def _check(self) -> None:
+        self._deadline.check()
+
+    def _expire(self) -> None:
+        self._deadline = Deadline(0)
+
+    def result(self) -> Any:
+        """The `Residues`, or None if they take longer than a moment. Raises what the recount did."""
+        if wait([self._future], min(POLL, max(0, self._whole.remaining))).done:
+            return self._future.result()
+        if self._whole.remaining <= 0:
+            raise TimeLimitError("the time limit ran out")
+        return None
+
+    def close(self) -> None:
+        self._expire()
+        wait([self._future])

@@ -1,0 +1,113 @@
+"""The backtracking engine: exact cover by depth-first search on bit sets, on all cores.
+
+It always branches on the item with the fewest options left. Importing it loads numba.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ferz.core.claim import Claim, Itinerary
+from ferz.core.errors import MemoryLimitError
+from ferz.core.normal_form import NormalForm
+from ferz.core.ragged import Ints, ints
+from ferz.core.solution_set import SolutionSet
+from ferz.solvers.backtrack.cover import Cover
+from ferz.solvers.backtrack.itinerary import itinerary_of
+from ferz.solvers.backtrack.kernels import FEW, Tables, probe
+from ferz.solvers.backtrack.orbits import starts_of
+from ferz.solvers.backtrack.tables import bytes_needed, possible, root_of, tables_of
+from ferz.solvers.backtrack.walkers import Walkers, seconds_a_node
+from ferz.solvers.protocol import Finds, Forecast, Progress, Report, Task
+
+# The nodes that a forecast looks at, and the values in a batch of solutions, at first and at most.
+PROBED, FIRST_BATCH, BATCH = 1500, 1 << 14, 1 << 21
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Prepared:
+    cover: Cover
+    tables: Tables
+
+
+def prepare(task: Task) -> Prepared:
+    if "cover" not in task.cache:
+        cover = Cover(task.form, task.over, task.deadline)
+        if task.memory_limit and bytes_needed(cover, 3 * task.workers) > task.memory_limit:
+            raise MemoryLimitError("backtracking needs more than its memory limit")
+        task.cache["cover"] = Prepared(cover, tables_of(cover))
+    prepared: Prepared = task.cache["cover"]
+    return prepared
+
+
+def _walkers(task: Task) -> Walkers:
+    cover, tables = (ready := prepare(task)).cover, ready.tables
+    starts = starts_of(cover, possible(cover, task.cube), None if task.cube else task.group)
+    return Walkers(cover, tables, starts, task.workers)
+
+
+def _solutions(task: Task, paths: Ints) -> Ints:
+    cover = prepare(task).cover
+    columns, values = np.zeros(cover.options, np.int64), np.zeros(cover.options, np.int64)
+    shown = (cover.atoms <= cover.declared).nonzero()[0]
+    columns[shown], values[shown] = cover.atoms[shown], cover.values[shown]
+    # Column 0 takes the options of the constant and of the helpers.
+    narrowest = np.min_scalar_type(-1 - np.abs(values).max())
+    # The checks read a variable at a time.
+    solutions = np.zeros((len(paths), cover.declared + 1), narrowest, order="F")
+    solutions[np.arange(len(paths))[:, None], columns[paths]] = values.astype(narrowest)[paths]
+    return solutions[:, 1:]
+
+
+def search(task: Task, report: Report) -> Finds:
+    walkers, form, size = _walkers(task), task.form, FIRST_BATCH
+    known = SolutionSet(form.lo, form.hi, task.over)
+    if task.known is not None:
+        known.add(task.known)
+    skipping, images = len(known) > 0, len(task.group.elements) if task.group else 1
+    while not walkers.finished:
+        task.deadline.check()
+        found = walkers.round(
+            1 + size // (images * task.workers * len(form.lo)) * bool(len(task.over))
+        )
+        paths = [start.images(paths) for start, paths in found]
+        solutions = _solutions(task, np.concatenate(paths) if paths else ints([[0]])[:0])
+        solutions, size = (
+            solutions[known.add(solutions)] if skipping else solutions,
+            min(BATCH, 2 * size),
+        )
+        if not len(task.over) and (skipping or len(solutions)):
+            yield solutions[:1]
+            break
+        yield solutions
+    return Claim()
+
+
+def plan(task: Task) -> Forecast:
+    cover, tables = (ready := prepare(task)).cover, ready.tables
+    nodes = np.tile(root_of(cover, possible(cover, ())), (3, 1))
+    draws, alive = np.random.default_rng(0).random(PROBED), np.empty(FEW + 64, np.int64)
+    size, solutions = probe(tables, nodes, draws, alive)
+    return Forecast(size, size * seconds_a_node(tables), solutions)
+
+
+def count(task: Task, report: Report, progress: Progress, warn: bool) -> int:
+    """A count that ran out of time goes on from where it was, unless it has since got a group."""
+    key = "walkers", task.group is not None
+    walkers = task.cache[key] = task.cache.get(key) or _walkers(task)
+    while not walkers.finished and (len(task.over) or walkers.first is None):
+        task.deadline.check()
+        walkers.round(0)
+    if walkers.first is not None:
+        report.witness = _solutions(task, walkers.first[None])
+    return walkers.count if len(task.over) else int(walkers.first is not None)
+
+
+def itinerary(task: Task) -> Itinerary:
+    return itinerary_of((ready := prepare(task)).cover, ready.tables)
+
+
+def warm_up() -> None:
+    one = ints([1])
+    plan(task := Task(NormalForm(one, one, 0, (), (), {}, None), ints([])))
+    count(task, Report(), lambda done: None, warn=False)
