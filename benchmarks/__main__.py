@@ -21,6 +21,7 @@ SUITES = [
     "agreement",
     "listing",
     "sweep",
+    "counting",
     "survey",
     "solving",
     "loading",

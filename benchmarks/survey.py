@@ -20,7 +20,7 @@ from benchmarks.survey_optima import DRAW, OPTIMA
 from benchmarks.survey_puzzles import by_hand, holes, in_cpmpy
 from ferz.core.deadline import NEVER
 from ferz.models import knight, pawns, pieces, queens, tiling
-from ferz.search.policy import budget_for
+from ferz.search.policy.tuning import budget_for
 from ferz.solvers.engines import BRANCHING, HIGHS
 
 LIMIT, GRACE = 10, 0.25

@@ -1,32 +1,38 @@
-"""Exact counts by the sweep, against Graphillion, Ganak and xcover, and slow published counts.
+"""Exact counts by the sweep, against Graphillion and Ganak, and slow published counts.
 
 Graphillion gets its edges along the longer side, longest first, the best such order tried: rank by
-rank, 6x8 takes it over 21 GB. `auto` is given in brackets, and the ratio for queens is for `auto`.
+rank, 6x8 takes it over 21 GB. The first ratio is for `backend="sweep"` with confirmation off, and
+the second for the defaults, where `auto` chooses and a recount confirms.
 """
 
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import combinations, product
+from itertools import combinations
 from time import perf_counter
 
 import ferz
 from benchmarks.measure import Row, command, faster, seconds, shown
 from ferz.boards.board import KNIGHT_MOVES, SIDE_STEPS, Board
 from ferz.models import knight, queens, tiling
-from ferz.solvers import sweep
 from tests.solvers import test_sweep as models
 from tests.solvers.test_sweep_random import planned
 
 
-def with_sweep(build, backend="sweep"):
-    result = ferz.count(build(), backend=backend, confirm=False)
+def with_sweep(build):
+    result = ferz.count(build(), backend="sweep", confirm=False)
     return result.count, result.stats
+
+
+def confirmed(build):
+    result = ferz.count(build())
+    assert result.evidence == "recount"
+    return result.count
 
 
 def whole_process():
     """The count is from OEIS A193054."""
-    assert "34524432316" in command("count knight 7x8").stdout
+    assert "34524432316" in command("count knight 7x8 --no-confirm").stdout
 
 
 def graph_sets(edges):
@@ -71,17 +77,6 @@ def ganak_trominoes(rows, columns):
     return counter.count()
 
 
-def xcover_queens(rows, columns):
-    """Ranks and files come middle first, which shrinks the search."""
-    import xcover
-
-    cells = product(range(rows), range(columns))
-    options = [[f"r{r}", f"f{f}", f"a{r + f}", f"b{r - f}"] for r, f in cells]
-    lines = sorted(range(rows), key=lambda line: abs(2 * line - rows + 1))
-    primary = [f"{kind}{line}" for line in lines for kind in "rf"]
-    return sum(1 for _ in xcover.covers(options, primary=primary))
-
-
 def timed(peer, size):
     """A first run on a small board leaves imports and compilation out of the time."""
     peer(5, 6)
@@ -96,7 +91,6 @@ RACES = [
     ("closed tours", knight, (6, 8), "Graphillion in the sweep's order", guided_tours, None),
     ("domino tilings", dominoes, (18, 18), "Graphillion", graphillion_dominoes, 20),
     ("L-tromino tilings", trominoes, (9, 9), "Ganak", ganak_trominoes, 50),
-    ("queens", lambda n, _: queens(n), (14, 14), "xcover", xcover_queens, 1),
 ]
 
 PUBLISHED = [
@@ -127,24 +121,31 @@ def overrun(limit):
 
 
 def rows():
-    sweep.warm_up()
+    for backend in ("sweep", "backtrack"):
+        ferz.count(queens(11), backend=backend)
     larger = seconds(whole_process, 3)
     for what, puzzle, size, name, peer, at_least in RACES:
         job, build = f"{what} of {size[0]}x{size[1]}", partial(puzzle, *size)
-        ours, auto = (seconds(partial(with_sweep, build, each), 3) for each in ("sweep", "auto"))
-        ours = auto if what == "queens" else ours
+        ours, usual = seconds(partial(with_sweep, build), 3), seconds(partial(confirmed, build), 3)
         # A process of its own gives the peer's memory back.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             count, theirs = pool.submit(timed, peer, size).result()
         assert count == with_sweep(build)[0], job
-        yield faster(f"{job} (`auto`: {shown(auto)})", ours, name, theirs, at_least)
+        yield faster(job, ours, name, theirs, at_least)
+        if at_least:
+            yield faster(f"{job}, recounted", usual, name, theirs, 10)
         if size == (6, 8) and peer is not guided_tours:
-            yield faster("`ferz count knight 7x8`", larger, f"{name} on 6x8", theirs, 1)
+            yield faster(
+                "`ferz count knight 7x8 --no-confirm`", larger, f"{name} on 6x8", theirs, 1
+            )
     for job, build, source, expected in PUBLISHED:
         started = perf_counter()
         count, stats = with_sweep(build)
         result = f"{count:,}, with {stats['peak_states']:,} states at the peak"
         took = shown(perf_counter() - started)
+        took += (
+            f"; by default {shown(seconds(partial(confirmed, build), 1, warm=False))}, recounted"
+        )
         yield Row(job, took, f"OEIS {source}", result, "equal", count == expected)
     late = overrun(5)
     yield Row("stopping at a time limit of 5 s", shown(late), "", "", "1 s", late < 1)

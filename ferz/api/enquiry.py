@@ -47,7 +47,7 @@ class Enquiry:
             closing(ProgressBar(self.options.progress)) as bar,
             closing(self.run.batches()) as batches,
         ):
-            self.run.progress = lambda done: bar.update(done, "sweeping")
+            self.run.progress = lambda done: bar.update(done, "counting")
             for batch in batches:
                 if len(batch.solutions) and (self._kept is None or self.run.goal is Goal.BEST):
                     size = None if batch.sizes is None else int(batch.sizes[0])

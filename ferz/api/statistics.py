@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from functools import partial
+from functools import cached_property, partial
 from time import monotonic
 from typing import Any, TypeVar, Unpack
 
@@ -15,7 +15,14 @@ from ferz.api.enquiry import Enquiry
 from ferz.api.scope import Over, Scope
 from ferz.api.solution import Solution
 from ferz.core.deadline import NEVER
-from ferz.core.errors import InputError, TimeLimitError, TooLargeError, VerificationError
+from ferz.core.errors import (
+    InputError,
+    TimeLimitError,
+    TooLargeError,
+    UnsupportedError,
+    VerificationError,
+)
+from ferz.core.limits import whole_number
 from ferz.core.notation import in_decimal
 from ferz.core.ragged import Ints
 from ferz.language.expression import Expression
@@ -32,6 +39,7 @@ from ferz.search.situation import Goal
 from ferz.solvers import sweep
 from ferz.solvers.engines import SWEEP
 from ferz.solvers.protocol import Report, Task
+from ferz.solvers.rejection import by_rejection
 from ferz.solvers.sweep.engine import itinerary, resources
 from ferz.verification.evidence import PROVED, Evidence
 from ferz.verification.ledger import Question, checked
@@ -39,6 +47,8 @@ from ferz.verification.ledger import Question, checked
 T = TypeVar("T")
 # A variable with more values than this is better multiplied in than swept, if it is free.
 WIDE = 64
+# Rejection is tried before a sweep that is guessed to try more moves than this.
+MANY_MOVES = 1e8
 
 
 class Distribution(dict[int, int]):
@@ -52,10 +62,10 @@ class Distribution(dict[int, int]):
 
 
 class Sample(list[Solution]):
-    """Some solutions, with the number of those that they were drawn from and its evidence."""
+    """Some solutions, with the number that they were drawn from, if that was needed."""
 
-    total = 0
-    evidence = Evidence.UNCONFIRMED
+    total: int | None = None
+    evidence = Evidence.WITNESS
 
 
 def _options(keywords: Mapping[str, Any]) -> Options:
@@ -90,12 +100,24 @@ class _Sweep:
             memory_limit=memory_budget(options.memory_limit),
             deadline=self.deadline,
         )
-        self._task.cache["plan"] = sweep.plan(self._task.form, over[~apart], self.deadline)
+
+    @cached_property
+    def plan(self) -> sweep.Plan:
+        return sweep.plan(self._task.form, self._task.over, self.deadline)
+
+    def is_unsuited(self) -> bool:
+        """Whether it is large or impossible."""
+        try:
+            moves = [len(step.cares) for step in self.plan.program.steps]
+        except UnsupportedError:
+            return True
+        return bool(self.plan.states[:-1] @ moves[1:] > MANY_MOVES)
 
     def run(self, job: Callable[[sweep.Plan, sweep.Resources], T]) -> T:
         with closing(ProgressBar(self._options.progress)) as bar:
-            means = resources(self._task, Report(), lambda done: bar.update(done, "sweeping"), True)
-            result = job(self._task.cache["plan"], means)
+            means = resources(self._task, Report(), lambda done: bar.update(done, "counting"), True)
+            self._task.cache["plan"] = self.plan
+            result = job(self.plan, means)
         self.seconds = monotonic() - seconds_loading() - self._started
         return result
 
@@ -148,16 +170,18 @@ def sample(
 ) -> Sample:
     """Independent, uniformly drawn solutions: `sample(m, 10)`. One seed always gives the same."""
     options, scope = _options(keywords), Scope.of(model, True, over)
-    swept = _Sweep(scope.model, scope.columns, options)
-    drawn, total = swept.run(partial(sweep.sample, k=k, seed=seed))
-    if len(drawn) < k:
-        raise InputError("the sweep found no solution to draw; ferz.prove can say why")
-    if swept.free:
-        drawn[:, [*swept.free]] += np.random.default_rng(seed).integers(
-            [*swept.free.values()], size=(k, len(swept.free))
-        )
+    k, seed = whole_number(k, "the number of samples", 0), whole_number(seed, "seed", 0)
+    swept, found, drawn = _Sweep(scope.model, scope.columns, options), Sample(), None
+    if len(scope.columns) == swept.statement.declared and swept.is_unsuited():
+        drawn = by_rejection(swept.statement, k, seed, swept.deadline)
+    if drawn is None:
+        drawn, total = swept.run(partial(sweep.sample, k=k, seed=seed))
+        if len(drawn) < k:
+            raise InputError("the sweep found no solution to draw; ferz.prove can say why")
+        for column, size in swept.free.items():
+            drawn[:, column] += np.random.default_rng([seed, column]).integers(size, size=k)
+        found.total = total * swept.factor
+        found.evidence = swept.recount({0: total}) if options.confirm else Evidence.UNCONFIRMED
     question = Question(swept.statement, scope.columns, scope.rules)
-    found = Sample(Solution(scope.view, values) for values in checked(question, drawn))
-    found.total = total * swept.factor
-    found.evidence = swept.recount({0: total}) if options.confirm else Evidence.UNCONFIRMED
+    found += (Solution(scope.view, values) for values in checked(question, drawn))
     return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from ferz.core.errors import InputError, unknown_name
@@ -41,12 +42,13 @@ def normalised(cells: Iterable[tuple[int, int]]) -> Shape:
     return tuple((row - bottom, column - left) for row, column in ordered)
 
 
-def orientations(shape: Shape, turn: bool = True, flip: bool = True) -> list[Shape]:
+@lru_cache(1 << 10)
+def orientations(shape: Shape, turn: bool = True, flip: bool = True) -> tuple[Shape, ...]:
     """The distinct images of a shape under quarter turns, and reflection from left to right."""
     images = {shape, normalised((row, -column) for row, column in shape)} if flip else {shape}
     for _ in range(3 * turn):
         images |= {normalised((column, -row) for row, column in each) for each in images}
-    return sorted(images)
+    return tuple(sorted(images))
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,7 +57,7 @@ SEARCH_OPTIONS = [
     ),
     ENCODING,
     click.Option(["--time-limit"], type=float, metavar="SECONDS", help="Give up after this long."),
-    click.Option(["--memory-limit"], metavar="SIZE", help="For the sweep, such as 4GB."),
+    click.Option(["--memory-limit"], metavar="SIZE", help="For counts, such as 4GB."),
     click.Option(["--seed"], type=int, metavar="N", help="Vary the search."),
     click.Option(["--workers"], type=int, metavar="N", help="Use at most this many cores."),
     click.Option(["--no-confirm"], is_flag=True, help="Take the engine's word that it is done."),

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from textwrap import fill
-from typing import Any
 
 from ferz.api import calls
 from ferz.api.analysis import possible_values
@@ -18,7 +17,7 @@ from ferz.boards.board import Board
 from ferz.boards.picture import Picture
 from ferz.language.model import Model
 from ferz.models import Puzzle, knight, mates, pawns, pieces, queens, routes, tiling
-from ferz.solvers.engines import ENGINES, SEARCHERS
+from ferz.solvers.engines import SEARCHERS
 from ferz.verification.evidence import Evidence
 
 BOTH = tuple(each.name for each in SEARCHERS)
@@ -83,9 +82,7 @@ def _one(model: Model, backend: str) -> Outcome:
 
 
 def _how_many(model: Model, backend: str) -> Outcome:
-    # A count that needs no listing may be too large for one.
-    confirm: Any = "count" in ENGINES[backend].questions or "require"
-    result = calls.count(model, backend=backend, confirm=confirm)
+    result = calls.count(model, backend=backend, confirm="require")
     return Outcome(f"{result.count:,} in all", result.backend, result.evidence)
 
 
@@ -101,7 +98,7 @@ def _impossible(model: Model, backend: str) -> Outcome:
 
 def _rook_polynomial(backend: str) -> Outcome:
     rooks = pieces(8, piece="rook", any_number=True)
-    counts = distribution(rooks, rooks.occupied.sum())
+    counts = distribution(rooks, rooks.occupied.sum(), confirm="require")
     words = f"From no rook to {max(counts)}: {', '.join(map(str, counts.values()))}"
     return Outcome(f"{sum(counts.values()):,} in all", backend, counts.evidence, words=words)
 

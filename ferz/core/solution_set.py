@@ -33,8 +33,13 @@ class SolutionSet:
         own = solutions if len(self._over) == solutions.shape[1] else solutions[:, self._over]
         # The subtraction may wrap, and is right all the same.
         kind = np.min_scalar_type(self._widest)
-        packed = np.ascontiguousarray(own.astype(kind) - self._lo.astype(kind))
-        packed = np.packbits(packed, axis=1) if self._widest == 1 else packed.view(np.uint8)
+        packed = own.astype(kind) - self._lo.astype(kind)
+        if self._widest == 1:
+            # `packbits` is slow unless each row is contiguous.
+            bits, packed = packed, packed[:, ::8].copy("K")
+            for shift in range(1, 8):
+                packed[:, : bits[:, shift::8].shape[1]] |= bits[:, shift::8] << shift
+        packed = np.ascontiguousarray(packed).view(np.uint8)
         width = packed.shape[1]
         keys: list[bytes] = packed.view(f"V{width}")[:, 0].tolist() if width else [b""] * len(own)
         return keys

@@ -56,7 +56,7 @@ def _cells(number: int, mark: str) -> str:
 
 
 def tiling_argument(
-    board: Board, pieces: Mapping[Piece, list[Shape]], free: int, weights: Ints, modulus: int
+    board: Board, pieces: Mapping[Piece, Sequence[Shape]], free: int, weights: Ints, modulus: int
 ) -> Argument:
     """With no modulus, the pieces must be unable to cover as much weight as the board has."""
     things = [
@@ -137,7 +137,7 @@ def _two_colours(board: Board, weights: Ints, steps: list[str]) -> Argument:
 
 
 def free_cell_argument(
-    board: Board, pieces: Mapping[Piece, list[Shape]], free: int, weights: Ints
+    board: Board, pieces: Mapping[Piece, Sequence[Shape]], free: int, weights: Ints
 ) -> tuple[Argument, Mask] | None:
     """The free cells must make up what the pieces cannot cover, so none can weigh little."""
     steps, covered = [], 0

@@ -83,7 +83,7 @@ class Queens(Puzzle):
         if self.placed or self.board.surface.is_glued:
             return None
         ranks = self._ranks(read)
-        right: Mask = ranks.all(axis=0)
+        right = np.asarray(ranks.all(axis=0))
         for apart in range(1, len(ranks)):
             rises = np.abs(ranks[apart:] - ranks[:-apart])
             right &= ((rises != 0) & (rises != apart)).all(axis=0)

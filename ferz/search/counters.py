@@ -21,10 +21,11 @@ from ferz.core.notation import in_decimal
 from ferz.core.ragged import ints
 from ferz.search import actions as do
 from ferz.search.confirmation import Confirmation
+from ferz.search.context import Context
 from ferz.search.recounting import Recounter
-from ferz.search.situation import Counting, History, Phase
+from ferz.search.situation import Counting, Phase
 from ferz.solvers.engines import Capabilities
-from ferz.solvers.protocol import Progress, Report, Task
+from ferz.solvers.protocol import Progress, Task
 from ferz.verification.evidence import Evidence
 
 log = logging.getLogger("ferz.search")
@@ -43,19 +44,10 @@ class _Unless(Deadline):
 
 
 class Counters:
-    def __init__(
-        self,
-        task_for: Callable[[Capabilities, int], Task],
-        history: History,
-        report: Report,
-        named: Capabilities | None,
-    ) -> None:
-        """`task_for` takes an engine and its cores."""
-        self._task_for, self._history, self._report, self._named = task_for, history, report, named
+    def __init__(self, context: Context) -> None:
+        self._context, self._history, self._report = context, context.history, context.report
         self._in_background: dict[Capabilities, Task] = {}
         self._recounter: Recounter | None = None
-        # Why the recount gave up, if it did.
-        self.setback: FerzError | None = None
 
     def close(self) -> None:
         self._stop_counting()
@@ -64,7 +56,7 @@ class Counters:
     def step(self, action: do.Plan | do.Estimate | do.Count, progress: Progress) -> None:
         engine, history = action.engine, self._history
         counting = history.counters.setdefault(engine, Counting())
-        task = self._task_for(engine, action.cores if isinstance(action, do.Count) else 1)
+        task = self._context.whole_task(engine, action.cores if isinstance(action, do.Count) else 1)
         if history.engines(Phase.DONE) and not history.found:
             # There is none on some variables if there is none on all, which is easier to count.
             task = replace(task, over=ints([]))
@@ -116,7 +108,9 @@ class Counters:
         self, action: do.Plan | do.Estimate | do.Count, counting: Counting, error: FerzError
     ) -> None:
         is_last = isinstance(action, do.Count) and action.seconds is None
-        if self._named is action.engine or (is_last and isinstance(error, MemoryLimitError)):
+        if self._context.request.backend is action.engine or (
+            is_last and isinstance(error, MemoryLimitError)
+        ):
             raise error
         counting.is_out = True
         if isinstance(error, MemoryLimitError) and self._history.count is None:
@@ -137,32 +131,30 @@ class Counters:
             engine, task = self._in_background.popitem()
             engine.load(Deadline()).stop(task)
 
-    def recount(self, action: do.Recount) -> Confirmation | None:
+    def recount(self, action: do.Recount) -> None:
         """It is held against the count, or else against the listing, which must then be over."""
         history, state = self._history, self._history.recounting
         claimed, begun = history.found if history.count is None else history.count, monotonic()
-        task = self._task_for(action.engine, action.cores)
+        task = self._context.whole_task(action.engine, action.cores)
         try:
             if self._recounter is None:
                 state.budget, state.ended = action.seconds, False
                 itinerary = action.engine.load(task.deadline).itinerary(task)
+                # There is none on some variables if there is none on all.
                 own = task if claimed else replace(task, over=np.arange(task.form.declared))
                 self._recounter = Recounter(own, itinerary, action.seconds)
             if action.waits and (residues := self._recounter.result()):
                 residues.check({0: claimed}, action.engine.name)
-                return Confirmation(Evidence.RECOUNT, "recount", self._recounter.itinerary)
+                grounds = Confirmation(Evidence.RECOUNT, "recount", self._recounter.itinerary)
+                self._context.ground_the_count(grounds)
         except (TimeLimitError, *SETBACKS) as error:
             self._stop_recounting()
             task.deadline.check()
-            state.ended, state.refused, self.setback = (
-                True,
-                not isinstance(error, TimeLimitError),
-                error,
-            )
+            state.ended, state.refused = True, not isinstance(error, TimeLimitError)
+            self._context.error = error if state.refused else self._context.error
         finally:
             state.seconds += monotonic() - begun
             self._report.stats["recount_seconds"] = state.seconds
-        return None
 
     def _stop_recounting(self) -> None:
         if self._recounter:

@@ -5,56 +5,47 @@ from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from pathlib import Path
+from functools import reduce
 from time import monotonic
-from typing import Any
 
 import numpy as np
 
-from ferz.constraints.cycle import DIRECTED, UNDIRECTED
 from ferz.core.deadline import NEVER, Deadline
-from ferz.core.errors import FerzError, TimeLimitError, TooLargeError, VerificationError
-from ferz.core.normal_form import NormalForm
+from ferz.core.errors import TimeLimitError, TooLargeError, VerificationError, expect
 from ferz.core.notation import in_decimal
-from ferz.core.parity import equations_of
-from ferz.core.ragged import Ints, ints
+from ferz.core.ragged import Ints
 from ferz.encodings.registry import resolve
 from ferz.language.model import Model
 from ferz.lowering import lower
 from ferz.processes.loading import seconds_loading
 from ferz.search import actions as do, policy
 from ferz.search.checkpoint import Checkpoint
-from ferz.search.confirmation import UNCONFIRMED, Confirmation
+from ferz.search.confirmation import UNCONFIRMED, Confirmation, weaker
+from ferz.search.context import Answer, Context
 from ferz.search.counters import Counters
 from ferz.search.cubes import Cubes, Exhausted, added
 from ferz.search.handover import Handover
-from ferz.search.memory import memory_budget
 from ferz.search.optimum import Optimum
 from ferz.search.options import Options
-from ferz.search.policy import tuning
-from ferz.search.reductions import Answer, Reducer
+from ferz.search.reductions import Reducer, eliminate
 from ferz.search.situation import (
     Bounding,
-    Counting,
     Features,
     Goal,
     History,
     Linearity,
     Phase,
     Searching,
-    Structure,
 )
-from ferz.search.structure import is_clausal, is_cover, is_divisible, parts_of
-from ferz.search.symmetries import Oracle, established
+from ferz.search.structure import survey
+from ferz.search.symmetries import establish
 from ferz.search.work import Job
-from ferz.solvers.engines import BACKTRACK, PARITY, SAT, SWEEP, Capabilities
-from ferz.solvers.parity import Echelon
-from ferz.solvers.protocol import Progress, Report, Stats, Task
+from ferz.solvers.engines import BACKTRACK, SAT, SWEEP, Capabilities
+from ferz.solvers.protocol import Progress, Report, Stats
 from ferz.solvers.weights import find_weights
 from ferz.verification.archive import Origin
-from ferz.verification.evidence import PROVED, Evidence, Reduction, weakest
+from ferz.verification.evidence import PROVED, Evidence, Reduction
 from ferz.verification.ledger import Batch, Question, RuleCheck, checked
-from ferz.verification.rank import check_rank
 from ferz.verification.saved import EvidenceWriter, writing_evidence
 from ferz.verification.symmetry import with_symmetry_broken
 from ferz.verification.weights import check_weights
@@ -86,6 +77,8 @@ class Run:
         # Set once it is known that there are no more solutions.
         self.confirmation: Confirmation | None = None
         self.timed_out = False
+        # If the answer is an engine's word alone, what that is subject to.
+        self.caveat: str | None = None
         # Told each action before it is carried out, and the share of a count that is done.
         self.observe: Callable[[do.Action], object] = lambda action: None
         self.progress: Progress = lambda done: None
@@ -93,22 +86,20 @@ class Run:
         self.cache: Stats = {}
         self._deadline, self._stack = NEVER, ExitStack()
         self._writer: EvidenceWriter | None = None
-        self._error: FerzError | None = None
         self._report = Report({"seconds": 0.0})
         # The search that answers, or that has run last.
         self.cubes: Cubes | None = None
         self._searches: dict[Capabilities, Cubes] = {}
-        self._grounds: Confirmation | None = None
-        self._plain_form: NormalForm | None = None
         self._given: list[Ints] = []
         self._handover: Handover | None = None
-        # The solutions given so far, and once it is known without them, what that must come to.
+        # Whether the form that is searched has symmetry broken.
+        self._broken = False
+        # The solutions given so far, by the size of their class.
         self._tally = Counter[int]()
-        self._expected: Counter[int] | None = None
-        # What the symmetries rest on, if on counts.
-        self._premises: list[Confirmation] = []
-        self.caveat: str | None = None
-        self._backend_of_parts = "parts"
+
+    @property
+    def question(self) -> Question:
+        return self._context.question
 
     @property
     def stats(self) -> Stats:
@@ -152,17 +143,27 @@ class Run:
         if self.goal is not Goal.BEST:
             statement = replace(statement, objective=None)
         named = [resolve(note.encodings) for note in statement.notes if note.encodings]
-        self.question = Question(
+        question = Question(
             statement, self._over, self._rules, classes=self._options.up_to_symmetry
         )
-        request = self._options.request(self.goal, self.question, bool(named))
+        request = self._options.request(self.goal, question, bool(named))
         declares = bool(self._model.symmetries(proposed=False))
         self._request = replace(request, declares_symmetry=declares)
-        self._finder = find_weights(statement, self._deadline)
-        optimum = Optimum(self.question, self._request.cores, self._deadline, self._report)
+        self._context = context = Context(
+            self._model,
+            self._options,
+            self._request,
+            question,
+            self._deadline,
+            self.history,
+            self._report,
+            self.cache,
+            _answer,
+        )
+        self._finder, self._reducer = find_weights(statement, self._deadline), Reducer(context)
+        optimum = Optimum(question, self._request.cores, self._deadline, self._report)
         self.optimum = self._stack.enter_context(closing(optimum))
-        counters = Counters(self._counting_task, self.history, self._report, self._request.backend)
-        self._counters = self._stack.enter_context(closing(counters))
+        self._counters = self._stack.enter_context(closing(Counters(context)))
 
     def _following_the_policy(self) -> Generator[Batch, None, None]:
         history, told = self.history, set[tuple[type, object]]()
@@ -181,7 +182,7 @@ class Run:
             except TimeLimitError as error:
                 if isinstance(action, do.Fail):
                     raise
-                history.overdue, history.finding.next_step, self._error = True, None, error
+                history.overdue, history.finding.next_step, self._context.error = True, None, error
             history.elapsed += monotonic() - begun
             if isinstance(action, do.Count):
                 history.counters[action.engine].ended = history.elapsed
@@ -201,35 +202,32 @@ class Run:
                 self.optimum.drop(engine)
                 self.history.optimising.routes[engine].ended = True
             case do.Establish():
-                self._establish(action)
+                establish(self._context, action)
             case do.Lower():
                 self._lower(action)
             case do.Search():
                 return self._search(action)
             case do.Confirm(engine=engine, proving=proving):
-                # That a part has no solution is no argument that a reader can be shown.
-                shown = self._grounds and not isinstance(self._grounds.grounds, Reduction)
-                ending = self._grounds if shown else None if proving else UNCONFIRMED
-                self._searches[engine].certificate = ending
-                return self._step(engine)
+                return self._confirm(engine, proving)
             case do.Plan() | do.Estimate() | do.Count():
                 self._counters.step(action, self.progress)
             case do.Recount():
-                self._ground(self._counters.recount(action))
-                self._error = self._counters.setback or self._error
+                self._counters.recount(action)
             case do.Survey():
-                self._survey()
+                self.history.structure = survey(self._context)
             case do.Eliminate():
-                self._eliminate()
-            case do.Divide() | do.Classify():
-                self._reduce(action)
+                eliminate(self._context)
+            case do.Divide():
+                self._reducer.divide()
+            case do.Classify():
+                self._reducer.classify()
             case do.TakeOver(engine=engine):
                 self._take_over(engine)
             case do.Finish():
                 return self._finish(action)
             case _:
-                assert self._error is not None, action
-                raise self._error
+                assert self._context.error is not None, action
+                raise self._context.error
         return None
 
     def _find_certificate(self) -> None:
@@ -240,7 +238,7 @@ class Run:
             finding.next_step = None
             if end.value is not None:
                 check_weights(self.question.statement, end.value, self._deadline)
-                self._grounds = Confirmation(Evidence.CERTIFICATE, "weights", end.value)
+                self._context.grounds = Confirmation(Evidence.CERTIFICATE, "weights", end.value)
                 finding.succeeded = True
         finding.seconds += monotonic() - begun
 
@@ -257,10 +255,10 @@ class Run:
         route = state.routes.setdefault(action.engine, Bounding())
         route.turn = 1 + max(each.turn for each in state.routes.values())
         batch = optimum.step(action.engine, action.seconds, route)
-        self._error = optimum.refusal or self._error
+        self._context.error = optimum.refusal or self._context.error
         self._report.stats["confirm_seconds"] = sum(each.seconds for each in state.routes.values())
         if optimum.confirmation:
-            self._grounds = optimum.confirmation
+            self._context.grounds = optimum.confirmation
             state.proved, state.agreed = optimum.confirmation.evidence in PROVED, True
         if batch and batch.tally and state.claimed is not None:
             raise _false_optimum(self.backend, action.engine.name)
@@ -279,77 +277,18 @@ class Run:
         if SAT in state.routes and not state.agreed:
             state.routes[SAT].ended = False
 
-    def _establish(self, action: do.Establish) -> None:
-        options, deadline, needed = self._options, self._deadline, self._options.up_to_symmetry
-        group = established(
-            self.question,
-            self._model.symmetries(action.proposed, needed, deadline),
-            # A checkpoint must get the same group each time, which a budget would not ensure.
-            bool(options.save or (options.checkpoint and not needed)),
-            Oracle(self._decide, self._count_for_symmetry),
-            deadline.within(action.seconds),
-            deadline,
-        )
-        self.question = replace(self.question, group=group)
-        self.history.symmetries = len(group.elements) if group else 1
-        self._report.stats["symmetries"] = self.history.symmetries
-
     def _lower(self, action: do.Lower) -> None:
         question, deadline = self.question, self._deadline
+        self._broken = bool(question.group and action.breaking)
         if question.group and action.breaking:
-            broken = with_symmetry_broken(question.statement, question.group, deadline)
-            self._form = lower(broken, deadline)
+            self._form = lower(
+                with_symmetry_broken(question.statement, question.group, deadline), deadline
+            )
         else:
-            self._form = self._unbroken_form()
+            self._form = self._context.form
         self.history.features = Features(self._form)
         if self._options.checkpoint:
             Checkpoint(self._options.checkpoint, self._model, question).read(None)
-
-    def _unbroken_form(self) -> NormalForm:
-        self._plain_form = self._plain_form or lower(self.question.statement, self._deadline)
-        return self._plain_form
-
-    def _decide(self, model: Model, deadline: Deadline) -> Ints | None:
-        confirm = "require" if self._options.confirm else False
-        given = {"time_limit": max(0, deadline.remaining), "workers": self._options.workers}
-        run = Run(model, Goal.ONE, ints([]), Options.of(given | {"confirm": confirm}))
-        with closing(run.batches()) as batches:
-            solution = next((batch.solutions[0] for batch in batches if batch.tally), None)
-        if run.timed_out:
-            raise TimeLimitError("the time limit ran out while a symmetry was being decided")
-        return solution
-
-    def _count_for_symmetry(self, model: Model, over: Ints, deadline: Deadline) -> int:
-        options = self._options
-        own = Options(
-            confirm=options.confirm, workers=options.workers, memory_limit=options.memory_limit
-        )
-        answer = _counted(model, over, own, deadline)
-        self._premises.append(answer.confirmation)
-        return answer.count
-
-    def _counting_task(self, engine: Capabilities, cores: int) -> Task:
-        task, question = self._task(engine, self._unbroken_form(), cores), self.question
-        # For classes, a symmetry need hold only for the counted variables.
-        holds = not question.classes or len(question.over) == question.statement.declared
-        return replace(task, group=question.group if holds else None)
-
-    def _task(self, engine: Capabilities, form: NormalForm, cores: int) -> Task:
-        options = self._options
-        limited = "memory_limit" in engine.options
-        return Task(
-            form,
-            self._over,
-            solver=options.solver,
-            command=options.command,
-            encodings=options.encodings,
-            seed=options.seed,
-            workers=cores,
-            memory_limit=memory_budget(options.memory_limit) if limited else None,
-            under_test=options.under_test,
-            deadline=self._deadline,
-            cache=self.cache,
-        )
 
     def _start(self, job: Job, whole: bool) -> None:
         options, checkpoint = self._options, None
@@ -361,9 +300,9 @@ class Run:
 
     def _start_search(self, action: do.Search) -> None:
         engine, whole = action.engine, action.keep or self.goal is not Goal.COUNT
-        if engine.recounted and self._form is self._plain_form and not self._request.needs_cubes:
+        if engine.recounted and not (self._broken or self._request.needs_cubes):
             return self._start_whole(engine, whole)
-        task = self._task(engine, self._form, action.cores)
+        task = self._context.task(engine, self._form, action.cores)
         task = replace(task, impatient=action.impatient, brief=action.brief)
         first_choice = not self._request.backend and not self.history.searches
         if self._request.needs_cubes and first_choice:
@@ -379,7 +318,12 @@ class Run:
         """This engine gives every solution, so the group is wanted only to pick out classes."""
         question = self.question if self.question.classes else replace(self.question, group=None)
         self._start(
-            Job(self._request, question, engine, self._counting_task(engine, self._request.cores)),
+            Job(
+                self._request,
+                question,
+                engine,
+                self._context.whole_task(engine, self._request.cores),
+            ),
             whole,
         )
 
@@ -395,7 +339,9 @@ class Run:
             if given or search.has_finished_cubes or (self._writer and search.steps):
                 raise
             search.phase = Phase.REFUSED
-            self._error = self._error if action.brief else self._error or error
+            self._context.error = (
+                self._context.error if action.brief else self._context.error or error
+            )
             return None
         if not action.keep:
             self._given.clear()
@@ -430,6 +376,14 @@ class Run:
                 self._stop_all_but(engine)
         return step
 
+    def _confirm(self, engine: Capabilities, proving: bool) -> Batch | None:
+        grounds = self._context.grounds
+        # That some part has no solution is no argument that a reader could be shown.
+        if grounds is None or isinstance(grounds.grounds, Reduction):
+            grounds = None if proving else UNCONFIRMED
+        self._searches[engine].certificate = grounds
+        return self._step(engine)
+
     def _note_claim(self, engine: Capabilities, claim: Exhausted) -> None:
         if claim.cost != self.optimum.ledger.cost:
             raise _false_optimum(engine.name, "another")
@@ -443,63 +397,6 @@ class Run:
                 self._searches[engine].close()
                 self.history.searches[engine].phase = Phase.STOPPED
 
-    def _ground(self, confirmation: Confirmation | None) -> None:
-        if confirmation and confirmation.evidence is not Evidence.UNCONFIRMED:
-            self._grounds, self.history.grounded = confirmation, True
-
-    def _survey(self) -> None:
-        request, statement, structure = self._request, self.question.statement, Structure()
-        # The encodings that a model names go with its notes, which a part has not.
-        if request.is_plain and not (
-            self._options.within == "parts" or any(n.encodings for n in statement.notes)
-        ):
-            self._labels = parts_of(statement)
-            structure = Structure(is_divisible(statement, self._over, self._labels))
-        if not request.backend and request.terms <= tuning.SYMMETRY_TERMS:
-            form = self._unbroken_form()
-            structure = replace(structure, cover=is_cover(form), clausal=is_clausal(form))
-        circuits = any(block.op in (DIRECTED, UNDIRECTED) for block in statement.blocks)
-        self.history.structure = replace(structure, circuits=circuits)
-
-    def _eliminate(self) -> None:
-        statement, history, deadline = self.question.statement, self.history, self._deadline
-        history.counters[PARITY] = Counting(is_out=True)
-        if system := equations_of(statement, self._over, deadline):
-            self.cache["echelon"] = echelon = Echelon(statement, system, deadline)
-            if self._request.confirm:
-                if check_rank(statement, self._over, echelon.rank, deadline) != echelon.count:
-                    raise VerificationError("the count of a parity system does not fit its rank")
-                self._ground(Confirmation(Evidence.CERTIFICATE, "rank", echelon.rank))
-            self._report.witness = echelon.solution(0)[None] if echelon.count else None
-            history.count, history.counted = echelon.count, [PARITY]
-
-    def _reduce(self, action: do.Divide | do.Classify) -> None:
-        within: Any = "parts" if isinstance(action, do.Divide) else "classes"
-
-        def ask(model: Model, over: Ints, save: Path | None) -> Answer:
-            own = replace(self._options, up_to_symmetry=False, save=save, within=within)
-            return _counted(model, over, own, self._deadline)
-
-        history, named = self.history, self._request.backend
-        reducer = Reducer(self.question, ask, self._request.saving, self._deadline)
-        history.reduced = True
-        try:
-            if isinstance(action, do.Divide):
-                history.count = reducer.product(self._labels)
-            else:
-                self._expected = reducer.classes()
-                history.count = sum(size * number for size, number in self._expected.items())
-        except TooLargeError:
-            if named and "list" not in named.questions:
-                raise
-            return
-        self._ground(reducer.confirmation if self._request.confirm else None)
-        self._report.witness = reducer.witness if history.count else None
-        longest = max(reducer.answers, key=lambda each: each.stats["seconds"], default=None)
-        self._report.stats |= longest.stats | self._report.stats if longest else {}
-        self._backend_of_parts = named.name if named else longest.backend if longest else "parts"
-        self.caveat = next(filter(None, (each.caveat for each in reducer.answers)), None)
-
     def _take_over(self, engine: Capabilities) -> None:
         self._stop_all_but(None)
         self._handover = Handover(self.question, self._given) if self.history.found else None
@@ -508,40 +405,37 @@ class Run:
     def _finish(self, action: do.Finish) -> Batch:
         """Hold any count against the listing, and make up what that has not given."""
         history, count, found = self.history, self.history.count, self.history.found
-        ended = [self._searches[each].frontier.confirmation for each in history.engines(Phase.DONE)]
-        counter = history.counted[0].name if history.counted else self._backend_of_parts
-        if count is not None and (
-            found > count or (found < count and (ended or history.finding.succeeded))
-        ):
-            raise VerificationError(
-                f"{counter} counts {in_decimal(count)}, but a listing has {found}"
-            )
-        confirmation = ended[0] if ended and ended[0] != UNCONFIRMED else self._grounds
-        if action.agreeing and not confirmation:
-            confirmation = Confirmation(Evidence.AGREEMENT, action.agreeing.name)
-        confirmation = confirmation or UNCONFIRMED
-        for premise in self._premises:
-            if weakest([confirmation.evidence, premise.evidence]) is not confirmation.evidence:
-                confirmation = premise.without_proof()
+        counter, classes = (
+            history.counted[0].name if history.counted else self._reducer.backend,
+            self._reducer.classes,
+        )
+        over = history.engines(Phase.DONE) or history.finding.succeeded
+        if count is not None and (found > count or (found < count and over)):
+            said = f"{counter} counts {in_decimal(count)}"
+            raise VerificationError(f"{said}, but a listing has {found}")
+        expect(
+            classes is None or self._tally <= classes, "a listing has classes that were not counted"
+        )
+        self.confirmation, engine = self._confirmation(action.agreeing), action.engine
         self.backend = (
-            action.engine.name
-            if action.engine
-            else "weights"
-            if history.finding.succeeded
-            else counter
+            engine.name if engine else "weights" if history.finding.succeeded else counter
         )
-        self.confirmation, self.caveat = (
-            confirmation,
-            action.engine.caveat if action.engine else self.caveat,
+        self.caveat = engine.caveat if engine else self._reducer.caveat
+        rest = +Counter({1: (count or found) - found}) if classes is None else classes - self._tally
+        if rest and self._report.witness is not None:
+            return Batch(checked(self.question, self._report.witness), rest)
+        return Batch(np.zeros((0, self.question.statement.declared), np.int64), rest)
+
+    def _confirmation(self, agreeing: Capabilities | None) -> Confirmation:
+        """The first there is of a search's own, the grounds and agreement, unless a premise is weaker."""
+        ended = (
+            self._searches[each].frontier.confirmation for each in self.history.engines(Phase.DONE)
         )
-        rest = +Counter({1: (count or found) - found})
-        if self._expected is not None:
-            if self._tally - self._expected:
-                raise VerificationError("a listing has classes that Burnside's lemma has not")
-            rest = self._expected - self._tally
-        witness = self._report.witness if rest else None
-        nothing = np.zeros((0, self.question.statement.declared), np.int64)
-        return Batch(nothing if witness is None else checked(self.question, witness), rest)
+        agreement = agreeing and Confirmation(Evidence.AGREEMENT, agreeing.name)
+        offered = (*ended, self._context.grounds, agreement)
+        best = next((each for each in offered if each and each != UNCONFIRMED), UNCONFIRMED)
+        weakest = reduce(weaker, self._context.premises, best)
+        return best if weakest.evidence is best.evidence else weakest
 
     def _save(self, writer: EvidenceWriter, count: int) -> None:
         assert self.confirmation is not None
@@ -550,18 +444,19 @@ class Run:
         if statement.objective and self.optimum.ledger.cost is not None:
             value = statement.objective.value(self.optimum.ledger.cost)
         # A search has written its own refutations.
-        own = grounds if self.confirmation is self._grounds else None
+        own = grounds if self.confirmation is self._context.grounds else None
         writer.finish(self.question, self.origin, value, own)
 
 
-def _counted(model: Model, over: Ints, options: Options, deadline: Deadline) -> Answer:
-    """The count of another model, by a run of its own."""
-    run = Run(model, Goal.COUNT, over, replace(options, time_limit=max(0, deadline.remaining)))
+def _answer(model: Model, goal: Goal, over: Ints, options: Options, deadline: Deadline) -> Answer:
+    run = Run(model, goal, over, replace(options, time_limit=max(0, deadline.remaining)))
     count, witness = 0, None
     with closing(run.batches()) as batches:
         for batch in batches:
             count += batch.tally.total()
             witness = batch.solutions[0] if len(batch.solutions) else witness
-    if run.confirmation is None or run.timed_out:
+            if count and goal is Goal.ONE:
+                break
+    if run.timed_out:
         raise TimeLimitError("the time limit ran out")
     return Answer(count, run.confirmation, witness, run.backend, run.stats, run.caveat)

@@ -1,93 +1,127 @@
-"""Counts that follow from the counts of other models: of independent parts, or of what is fixed."""
+"""Counts that follow from structure: from a rank, or from the counts of other models."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
-from ferz.core.deadline import Deadline
+from ferz.core.errors import TooLargeError, expect
+from ferz.core.parity import equations_of
 from ferz.core.ragged import Ints
 from ferz.core.statement import Statement
-from ferz.core.symmetry import Symmetry
 from ferz.language.model import Model
 from ferz.search.confirmation import Confirmation, weaker
-from ferz.solvers.protocol import Stats
+from ferz.search.context import Answer, Context
+from ferz.search.situation import Counting, Goal
+from ferz.search.structure import parts_of
+from ferz.solvers.engines import PARITY
+from ferz.solvers.parity import Echelon
 from ferz.verification.archive import name_for
 from ferz.verification.classes import class_sizes
 from ferz.verification.evidence import Evidence, Reduction
-from ferz.verification.ledger import Question
 from ferz.verification.parts import product_of_parts
+from ferz.verification.rank import check_rank
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Answer:
-    count: int
-    confirmation: Confirmation
-    witness: Ints | None
-    backend: str
-    stats: Stats
-    caveat: str | None
-
-
-# Counts a model on some columns, and saves the evidence if given a file.
-Ask = Callable[[Model, Ints, Path | None], Answer]
+def eliminate(context: Context) -> None:
+    statement, over, deadline = context.question.statement, context.question.over, context.deadline
+    context.history.counters[PARITY] = Counting(is_out=True)
+    if system := equations_of(statement, over, deadline):
+        context.cache["echelon"] = echelon = Echelon(statement, system, deadline)
+        if context.request.confirm:
+            agrees = check_rank(statement, over, echelon.rank, deadline) == echelon.count
+            expect(agrees, "the count of a parity system does not fit its rank")
+            context.ground_the_count(Confirmation(Evidence.CERTIFICATE, "rank", echelon.rank))
+        context.report.witness = echelon.solution(0)[None] if echelon.count else None
+        context.history.count, context.history.counted = echelon.count, [PARITY]
 
 
 class Reducer:
-    """Use it for one reduction."""
+    """Counts independent parts, or what subgroups fix, each by a run of its own."""
 
-    def __init__(self, question: Question, ask: Ask, saving: bool, deadline: Deadline) -> None:
-        self._question, self._ask, self._saving, self._deadline = question, ask, saving, deadline
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        # By the name of the model, and in the order of asking.
         self._known: dict[str, Answer] = {}
+        self._answers: list[Answer] = []
         self._files: dict[str, bytes] = {}
-        self._labels: Ints | None = None
-        # In the order of asking.
-        self.answers: list[Answer] = []
+        # Once they are known, how many classes there are of each size.
+        self.classes: Counter[int] | None = None
 
-    def product(self, labels: Ints) -> int:
-        self._labels = labels
-        return product_of_parts(self._question.statement, self._question.over, labels, self._count)
+    @property
+    def backend(self) -> str:
+        """Unless one was named, that of the longest run."""
+        if named := self._context.request.backend:
+            return named.name
+        return self._longest.backend if self._longest else "parts"
 
-    def classes(self) -> Counter[int]:
-        question = self._question
-        return class_sizes(
-            question.statement, question.group, question.over, self._count, self._deadline
+    @property
+    def caveat(self) -> str | None:
+        return next(filter(None, (each.caveat for each in self._answers)), None)
+
+    @property
+    def _longest(self) -> Answer | None:
+        return max(self._answers, key=lambda each: each.stats["seconds"], default=None)
+
+    def divide(self) -> None:
+        context, statement = self._context, self._context.question.statement
+        context.history.reduced, labels = True, parts_of(statement)
+        count = product_of_parts(statement, context.question.over, labels, self._count)
+        if count and all(each.witness is not None for each in self._answers):
+            witness = statement.lo[1 : statement.declared + 1].copy()
+            for part, answer in enumerate(self._answers):
+                witness[labels == part] = answer.witness
+            context.report.witness = witness[None]
+        self._conclude(count, labels)
+
+    def classify(self) -> None:
+        """If the group has too many subgroups, that is left to a listing."""
+        context, question, named = (
+            self._context,
+            self._context.question,
+            self._context.request.backend,
         )
+        context.history.reduced = True
+        try:
+            self.classes = class_sizes(
+                question.statement, question.group, question.over, self._count, context.deadline
+            )
+        except TooLargeError:
+            if named and "list" not in named.questions:
+                raise
+        else:
+            self._conclude(sum(size * number for size, number in self.classes.items()), None)
 
-    @property
-    def confirmation(self) -> Confirmation:
-        own = Confirmation(Evidence.CERTIFICATE, "parts")
-        weakest = reduce(weaker, [*(each.confirmation for each in self.answers), own])
-        return replace(weakest, grounds=Reduction(self._labels, self._files))
-
-    @property
-    def witness(self) -> Ints | None:
-        """A solution of the whole, as a row, if each part has given one."""
-        statement, labels = self._question.statement, self._labels
-        if labels is None or any(each.witness is None for each in self.answers):
-            return None
-        solution = statement.lo[1 : statement.declared + 1].copy()
-        parts = np.unique(labels[labels >= 0])
-        for part, answer in zip(parts, self.answers, strict=False):
-            solution[labels == part] = answer.witness
-        return solution[None]
+    def _conclude(self, count: int, labels: Ints | None) -> None:
+        context, own = self._context, Confirmation(Evidence.CERTIFICATE, "parts")
+        weakest = reduce(
+            weaker, [*filter(None, (each.confirmation for each in self._answers)), own]
+        )
+        context.ground_the_count(replace(weakest, grounds=Reduction(labels, self._files)))
+        context.history.count = count
+        if longest := self._longest:
+            context.report.stats |= longest.stats | context.report.stats
 
     def _count(self, statement: Statement, over: Ints) -> int:
-        self._deadline.check()
+        context, question = self._context, self._context.question
+        context.deadline.check()
         if (name := name_for(statement, over)) not in self._known:
-            model = Model.of(statement, over, self._symmetries_of(statement))
+            # They may hold only for the counted variables, so they are to be matched again.
+            group = question.group if statement is question.statement else None
+            proposed = [
+                replace(each, proposed=True) for each in (group.generators if group else ())
+            ]
             with TemporaryDirectory() as folder:
-                path = Path(folder, "count.zip") if self._saving else None
-                self._known[name] = self._ask(model, over, path)
+                path = Path(folder, "count.zip") if context.request.saving else None
+                options = replace(
+                    context.options,
+                    up_to_symmetry=False,
+                    save=path,
+                    within="classes" if question.classes else "parts",
+                )
+                model = Model.of(statement, None, proposed)
+                self._known[name] = context.ask(model, Goal.COUNT, over, options, context.deadline)
                 self._files |= {name: path.read_bytes()} if path else {}
-        self.answers.append(self._known[name])
+        self._answers.append(self._known[name])
         return self._known[name].count
-
-    def _symmetries_of(self, statement: Statement) -> Iterable[Symmetry]:
-        """They may hold only for the counted variables, so they are to be matched again."""
-        group = self._question.group if statement is self._question.statement else None
-        return [replace(each, proposed=True) for each in (group.generators if group else ())]

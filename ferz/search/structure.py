@@ -2,13 +2,16 @@
 
 import numpy as np
 
+from ferz.constraints.cycle import DIRECTED, UNDIRECTED
 from ferz.constraints.graphs import components
 from ferz.core.normal_form import AllDifferent, AtMostOne, Clauses, Indicators, Linear, NormalForm
 from ferz.core.operations import Graph
 from ferz.core.ragged import Ints, fold, ints
 from ferz.core.rows import TRUE
 from ferz.core.statement import Statement
+from ferz.search.context import Context
 from ferz.search.policy import tuning
+from ferz.search.situation import Structure
 from ferz.verification.parts import FREE
 
 # Each part takes a run of its own, so past this many the lesser are lumped together: the sweep
@@ -16,8 +19,21 @@ from ferz.verification.parts import FREE
 MOST_PARTS, LUMP = 32, 20_000
 
 
+def survey(context: Context) -> Structure:
+    request, statement, over = context.request, context.question.statement, context.question.over
+    # The encodings that a model names go with its notes, which a part has not.
+    whole = context.options.within == "parts" or any(note.encodings for note in statement.notes)
+    form = None if request.backend or request.terms > tuning.SYMMETRY_TERMS else context.form
+    return Structure(
+        divisible=request.is_plain and not whole and _is_divisible(statement, over),
+        cover=bool(form and _is_cover(form)),
+        clausal=bool(form and all(isinstance(each, Clauses) for each in form.constraints)),
+        circuits=any(block.op in (DIRECTED, UNDIRECTED) for block in statement.blocks),
+    )
+
+
 def parts_of(statement: Statement) -> Ints:
-    """A label for each column. The parts with the fewest assignments, which are quickest, are first."""
+    """A label for each column. The parts with the fewest assignments come first."""
     columns = np.arange(1, statement.declared + 1)
     # Each node is joined to what it reads, and stands for one of those variables, or for none.
     stands_for, tails, heads = np.arange(len(statement.lo)), [ints([])], [ints([])]
@@ -48,16 +64,13 @@ def parts_of(statement: Statement) -> Ints:
     return found
 
 
-def is_divisible(statement: Statement, over: Ints, labels: Ints) -> bool:
+def _is_divisible(statement: Statement, over: Ints) -> bool:
+    labels = parts_of(statement)
     free = over[labels[over] == FREE] + 1
     return bool(labels.max(initial=0) > 0 or (statement.lo[free] < statement.hi[free]).any())
 
 
-def is_clausal(form: NormalForm) -> bool:
-    return all(isinstance(each, Clauses) for each in form.constraints)
-
-
-def is_cover(form: NormalForm) -> bool:
+def _is_cover(form: NormalForm) -> bool:
     """Whether it is mostly exactly-ones and all_differents, with few sums and long clauses."""
     covered, read, sides = np.zeros(len(form.lo), bool), [ints([0])], 0
     for each in form.constraints + form.ties:

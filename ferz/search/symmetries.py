@@ -1,7 +1,7 @@
 """Which of a model's symmetries can be relied on, and the group that they make."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,34 +14,36 @@ from ferz.core.errors import (
     VerificationError,
 )
 from ferz.core.notation import in_decimal, listed
-from ferz.core.ragged import Ints
+from ferz.core.ragged import Ints, ints
 from ferz.core.symmetry import Group, Pairs, Symmetry
 from ferz.language.model import Model
-from ferz.verification.ledger import Question
+from ferz.search.actions import Establish
+from ferz.search.context import Context
+from ferz.search.options import Options
+from ferz.search.situation import Goal
 from ferz.verification.symmetry import Matcher, failing, variables_of, with_image
 
 
-@dataclass(frozen=True, slots=True)
-class Oracle:
-    """Runs of other models. Each takes a deadline last."""
+def establish(context: Context, action: Establish) -> None:
+    options, deadline, needed = context.options, context.deadline, context.question.classes
+    symmetries = context.model.symmetries(action.proposed, needed, deadline)
+    # A checkpoint must get the same group each time, which a budget would not ensure.
+    matched_only = bool(options.save or (options.checkpoint and not needed))
+    group = _group(context, symmetries, matched_only, deadline.within(action.seconds))
+    context.question = replace(context.question, group=group)
+    context.report.stats["symmetries"] = context.history.symmetries = (
+        len(group.elements) if group else 1
+    )
 
-    # Gives a solution, or None once it is proved that there is none.
-    decide: Callable[[Model, Deadline], Ints | None]
-    count: Callable[[Model, Ints, Deadline], int]
 
-
-def established(
-    question: Question,
-    symmetries: Sequence[Symmetry],
-    matched_only: bool,
-    oracle: Oracle,
-    budget: Deadline,
-    deadline: Deadline,
+def _group(
+    context: Context, symmetries: Sequence[Symmetry], matched_only: bool, budget: Deadline
 ) -> Group | None:
     """If classes are wanted, no symmetry may stay undecided. Otherwise such a one is left out.
 
     With `matched_only`, one that takes a search to establish counts as undecided.
     """
+    question, deadline = context.question, context.deadline
     statement, over, needed = question.statement, question.over, question.classes
     if not symmetries or not len(over):
         return None
@@ -60,7 +62,7 @@ def established(
             if doubtful is None or len(doubtful):
                 if symmetry.proposed and not needed:
                     continue
-                fault = _fault(question, group, permutation, doubtful, oracle, budget)
+                fault = _fault(context, group, permutation, doubtful, budget)
                 if fault and symmetry.proposed:
                     continue
                 if fault:
@@ -78,12 +80,7 @@ def established(
 
 
 def _fault(
-    question: Question,
-    group: Group,
-    permutation: Ints,
-    doubtful: Ints | None,
-    oracle: Oracle,
-    deadline: Deadline,
+    context: Context, group: Group, permutation: Ints, doubtful: Ints | None, deadline: Deadline
 ) -> str | None:
     """In words, a solution whose image agrees with no solution on the counted variables.
 
@@ -91,9 +88,15 @@ def _fault(
     of those may mend it. Where that is so for every solution, it is enough for classes, though not
     for expanding them. Counting tells that, where trying the solutions one by one would not end.
     """
-    statement, over = question.statement, question.over
+    statement, over, given = context.question.statement, context.question.over, context.options
+    options = Options(confirm=given.confirm, workers=given.workers, memory_limit=given.memory_limit)
+
+    def solution_of(model: Model) -> Ints | None:
+        proving = replace(options, confirm="require" if options.confirm else False)
+        return context.ask(model, Goal.ONE, ints([]), proving, deadline).witness
+
     constraints = np.arange(len(statement.roots)) if doubtful is None else doubtful
-    found = oracle.decide(failing(statement, group.pairs, permutation, constraints), deadline)
+    found = solution_of(failing(statement, group.pairs, permutation, constraints))
     if found is None:
         return None
     witness = found[: statement.declared]
@@ -107,10 +110,12 @@ def _fault(
         return fault
     completed = Model.of(statement)
     completed.add(variables_of(completed, statement)[over] == image[over])
-    if oracle.decide(completed, deadline) is None:
+    if solution_of(completed) is None:
         return fault
-    if not question.classes:
+    if not context.question.classes:
         raise UnsupportedError("the symmetry holds at most for the counted variables")
     models = Model.of(statement), with_image(statement, group.pairs, permutation, over)
-    every, kept = (oracle.count(each, over, deadline) for each in models)
-    return f"{in_decimal(every - kept)} of the solutions" if kept < every else None
+    every, kept = (context.ask(each, Goal.COUNT, over, options, deadline) for each in models)
+    context.premises += filter(None, (every.confirmation, kept.confirmation))
+    lost = every.count - kept.count
+    return f"{in_decimal(lost)} of the solutions" if lost else None

@@ -138,3 +138,16 @@ def test_free_variables_of_any_width_are_a_factor():
     assert (drawn.total, drawn.evidence, counts.evidence) == (28 * 10**30, "recount", "recount")
     values = [value for each in drawn for value in each[wide]]
     assert len(set(values)) == 1000 and 400 < sum(value < 0 for value in values) < 600
+
+
+def test_wide_variables_are_sampled_in_little_memory():
+    m = ferz.Model()
+    x = m.int_var("x", 0, 999, shape=3)
+    m.add(ferz.all_different(x), x[0] < x[1])
+    drawn = ferz.sample(m, 3000, seed=1, memory_limit="10MB")
+    assert (drawn.total, drawn.evidence) == (None, "witness")
+    assert drawn[:5] == ferz.sample(m, 5, seed=1)
+    orders = Counter(tuple(each[x].argsort()) for each in drawn)
+    assert len(orders) == 3 and chisquare(list(orders.values())).pvalue > 0.001
+    m.add(x.sum() == 3)
+    assert ferz.sample(m, 1).total == 3

@@ -11,7 +11,7 @@ import math
 from ferz.search import actions as do
 from ferz.search.actions import Action
 from ferz.search.policy import tuning
-from ferz.search.policy.counting import may_take_over
+from ferz.search.policy.counting import fits, may_take_over
 from ferz.search.situation import Goal, History, Phase, Request
 from ferz.solvers.engines import BACKTRACK, PARITY, SWEEP
 
@@ -43,7 +43,7 @@ def once_counted(request: Request, history: History) -> Action | None:
 def is_short(request: Request, count: int) -> bool:
     """Whether a listing with its proof is likely to take about as long as a recount."""
     return request.prefers_proof and (
-        not count or count <= tuning.FEW_SOLUTIONS and request.terms <= tuning.FEW_TERMS
+        not count or (count <= tuning.FEW_SOLUTIONS and request.terms <= tuning.FEW_TERMS)
     )
 
 
@@ -129,12 +129,8 @@ def _listing_the_rest(request: Request, history: History, count: int) -> Action 
     if engine is SWEEP:
         own = _sweep_needs(request, history, count)
         own = tuning.budget_for(own) if request.confirm and is_short(request, count) else own
-        most = min(tuning.MOST_KEPT_SOLUTIONS, tuning.MOST_KEPT_VALUES / max(1, request.variables))
-        if (
-            count > most
-            or not history.counter(SWEEP).has_memory_to_list
-            or _listing_needs(history, count) <= own
-        ):
+        room = fits(request, count) and history.counter(SWEEP).has_memory_to_list
+        if not room or _listing_needs(history, count) <= own:
             return None
     if engine is not PARITY and request.confirm and _proof_goes_first(request, history, count):
         return None

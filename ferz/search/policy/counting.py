@@ -65,7 +65,8 @@ def may_take_over(request: Request, history: History) -> bool:
         return False
     if request.goal not in (Goal.COUNT, Goal.ALL) or any(e.recounted for e in history.searches):
         return False
-    return request.goal is Goal.COUNT or (not request.saving and _fits(request, history.found))
+    saved_listing = request.saving and request.goal is Goal.ALL
+    return request.is_plain or (not saved_listing and fits(request, history.found))
 
 
 def ganak_may_run(request: Request, history: History) -> bool:
@@ -74,7 +75,8 @@ def ganak_may_run(request: Request, history: History) -> bool:
     return bool(wanted and structure and not structure.circuits and not ganak.is_out)
 
 
-def _fits(request: Request, solutions: float) -> bool:
+def fits(request: Request, solutions: float) -> bool:
+    """Whether so many can be kept in memory."""
     return solutions <= min(
         tuning.MOST_KEPT_SOLUTIONS, tuning.MOST_KEPT_VALUES / max(1, request.variables)
     )
@@ -97,7 +99,7 @@ def _is_open(request: Request, history: History) -> bool:
     if request.is_plain or request.goal is Goal.ALL:
         return True
     lemma = not history.reduced and (history.symmetries or 0) <= MAX_ORDER
-    return not (lemma or request.saving) and _fits(request, history.found)
+    return not (lemma or request.saving)
 
 
 def _race(request: Request, history: History) -> Action | None:
@@ -120,6 +122,12 @@ def _race(request: Request, history: History) -> Action | None:
             return do.Count(
                 "its guess is the lower", SWEEP, needed + tuning.UNDISTURBED, request.cores
             )
+    if (
+        sweep.forecast
+        and needed < tuning.HOPELESS
+        and (action := _before_backtracking(request, history))
+    ):
+        return action
     others = history.searched + sweep.spent + history.finding.seconds
     spare = tuning.RIVALS * needed - others
     if spare > _sweep_setup(request, history):
@@ -178,7 +186,7 @@ def _ganak(request: Request, history: History, spare: float) -> Action | None:
         tuning.WIDE_ORDER if sweep.attempts > 1 else tuning.MOST_STATES
     )
     suits = history.structure.clausal or (wide and spare > tuning.HOPELESS)
-    due = suits and history.searched >= tuning.UNDISTURBED
+    due = suits and history.searches and history.elapsed >= tuning.UNDISTURBED
     return do.Count("no narrow order is known", GANAK, 0, 1) if due else None
 
 
@@ -188,7 +196,7 @@ def _sweep(request: Request, history: History, spare: float) -> Action | None:
     if (
         sweep.is_out
         or sweep.size > tuning.MOST_STATES
-        or not (request.is_plain or _fits(request, estimate or 0))
+        or not (request.is_plain or fits(request, estimate or 0))
     ):
         return None
     if sweep.forecast is None:
@@ -199,7 +207,8 @@ def _sweep(request: Request, history: History, spare: float) -> Action | None:
     clausal = history.structure and history.structure.clausal
     crowded = clausal and history.counter(GANAK).attempts and sweep.size > tuning.NARROW_ORDER
     cores = max(1, request.cores - bool(crowded))
-    seconds = max(history.searched, tuning.SHORTEST_ATTEMPT)
+    # The listing's pool goes on meanwhile, and takes half of the cores.
+    seconds = max(min(request.cores, 2) * history.searched, tuning.SHORTEST_ATTEMPT)
     if estimate is None:
         if sweep.attempts:
             return do.Estimate("the first attempt failed", SWEEP)

@@ -100,7 +100,8 @@ class Cover:
         self._check(self._entries, MAX_ENTRIES, "conflicts and amounts")
 
     def _implicit(self, primitives: list[Primitive]) -> Mask:
-        implicit, explicit = np.zeros(len(self.lo), bool), [ints([0])]
+        implicit: Mask = np.zeros(len(self.lo), bool)
+        explicit = [ints([0])]
         for each in primitives:
             if isinstance(each, AtMostOne):
                 literals = each.literals.items
@@ -111,11 +112,12 @@ class Cover:
             elif not isinstance(each, Clauses):
                 explicit.append(mentions(each))
         implicit[np.concatenate(explicit)] = False
-        implicit &= self.lo < self.hi
+        implicit[self.lo == self.hi] = False
         return implicit
 
     def _options(self, atom: int) -> Ints:
-        return np.arange(self._firsts[atom], self.hi[atom] + 1) + self._offsets[atom]
+        first, end = self._offsets[atom] + (self._firsts[atom], self.hi[atom] + 1)
+        return np.arange(first, end)
 
     def _forbid(self, one: Ints, other: Ints, forbidden: Mask) -> None:
         """Some pairs of the options, which a matrix marks."""

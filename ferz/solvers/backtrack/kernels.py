@@ -18,7 +18,7 @@ DEAD, SOLVED = -1, -2
 # In place of a total.
 EXCUSED = -(2**63)
 # With no more options alive than this, they are counted one by one, and otherwise item by item.
-FEW = 192
+FEW = 64
 
 
 class Tables(NamedTuple):

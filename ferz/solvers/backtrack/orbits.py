@@ -31,10 +31,13 @@ class Start:
         """Each once: under the move to the first option of the orbit that it has."""
         ranks = np.full(len(self.alive), len(self.orbit))
         ranks[self.orbit] = np.arange(len(self.orbit))
-        images = (move[paths] for move in self.moves)
-        return np.concatenate(
-            [each[ranks[each].min(axis=1) == at] for at, each in enumerate(images)]
-        )
+        # The moves permute the orbit, so only its options can decide.
+        rows, places = (ranks < len(self.orbit)).take(paths).nonzero()
+        held, images = paths[rows, places], []
+        for at, move in enumerate(self.moves):
+            beaten = rows[ranks[move[held]] < at]
+            images.append(move.take(np.delete(paths, beaten, axis=0)))
+        return np.concatenate(images)
 
 
 def starts_of(cover: Cover, alive: Mask, group: Group | None) -> list[Start]:

@@ -48,10 +48,12 @@ class Walker:
 
 class Walkers:
     def __init__(self, cover: Cover, tables: Tables, starts: list[Start], threads: int) -> None:
-        self._cover, self._tables, self._threads = cover, tables, threads
+        self._cover, self._tables, self._threads, self.starts = cover, tables, threads, starts
         self._unbegun, self._paused = deque(starts), deque[Walker]()
         self._budget, self._rounds = 1 + int(CALL / seconds_a_node(tables)), 0
         self._tallies = {each: np.zeros(len(each.orbit) + 1, object) for each in starts}
+        # About how many nodes have been visited.
+        self.visited = 0
         # The options of the first solution.
         self.first: Ints | None = None
 
@@ -75,6 +77,7 @@ class Walkers:
         results += [each for other in others for each in other.result()]
         for start, tally, _ in results:
             self._tallies[start] += tally
+        self.visited += self._budget * len(results)
         return [(start, paths) for start, _, paths in results if room and len(paths)]
 
     def _serve(self, until: float, room: int) -> list[tuple[Start, Ints, Ints]]:

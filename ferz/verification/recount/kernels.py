@@ -115,10 +115,10 @@ def _add_edges(step: Step, move: int, state: Ints) -> bool:
             end, other_end = end or one, other_end or other
             _set(state, places[uint64(end)], mask, other_end)
             _set(state, places[uint64(other_end)], mask, end)
+    fresh = False
     for place in step.begun:
-        if _get(state, place, mask) == FRESH:
-            return False
-    return True
+        fresh |= _get(state, place, mask) == FRESH
+    return not fresh
 
 
 @inner

@@ -58,11 +58,11 @@ class Walk:
     def depth_first(self) -> Ints:
         """The same in little memory, where few states are alike and merging would not pay."""
         records, done = self._first, 0
-        while done < len(self._steps) and 0 < records.size < SMALL_BATCH:
-            records = np.concatenate([*self._children(self._steps[done], records, SMALL_BATCH)])
+        while done < len(self._steps) and 0 < records.size < BATCH // 2:
+            records = np.concatenate([*self._children(self._steps[done], records, BATCH)])
             done += 1
         ends = [self._first[:0]]
-        parts = 1 + 8 * self._means.threads * (records.size >= SMALL_BATCH)
+        parts = 1 + 8 * self._means.threads * (records.size >= BATCH // 2)
         shares = (records[at::parts].copy() for at in range(parts))
         self._each(lambda share: ends.append(self._finish(done, share)), shares, parts)
         return np.concatenate(ends)

@@ -7,7 +7,7 @@ contributes to it. An indicator is no variable here, but another reading of the 
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from ferz.core.errors import UnsupportedError
 from ferz.core.normal_form import (
@@ -126,7 +126,9 @@ class Rules:
 
     def _mark(self, literals: list[int], needed: bool, exclusive: bool) -> None:
         self._check()
-        choices = [choice for each in literals for choice in self._making_true(each)]
+        for literal in {*literals} - self._literals.keys():
+            self._making_true(literal)
+        choices = [*chain.from_iterable(map(self._literals.__getitem__, literals))]
         self.marks.append(Mark(choices, needed, exclusive))
 
     def _add(self, primitive: Primitive) -> None:

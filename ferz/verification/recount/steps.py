@@ -159,11 +159,11 @@ class Steps:
         self._marks, self._clear, self._barred = [0] * count, [0] * count, set[int]()
         for mark in self._rules.marks:
             bit = self._bits([mark])
-            for choice in mark.choices:
-                if mark.exclusive and self._marks[choice] & bit:
-                    self._barred.add(choice)
-                self._marks[choice] |= bit
-                self._clear[choice] |= bit * mark.exclusive
+            for masks in (self._marks, self._clear) if mark.exclusive else (self._marks,):
+                for choice in mark.choices:
+                    masks[choice] |= bit
+            if mark.exclusive and len({*mark.choices}) < len(mark.choices):
+                self._barred |= {each for each, n in Counter(mark.choices).items() if n > 1}
 
     def _moves(self, variables: list[int]) -> list[Move]:
         """Those that break no mark and no node's degree by themselves.
