@@ -122,7 +122,7 @@ class _Sweep:
         return result
 
     def recount(self, counts: Mapping[int, int]) -> Evidence:
-        """`counts` are without the factor. A recount that is required raises if it cannot be had."""
+        """`counts` are without the factor. One that is required raises if it cannot be had."""
         required, residues = self._options.confirm == "require", None
         seconds = None if required else tuning.recount_budget(self.seconds)
         with suppress(*() if required else (TimeLimitError, *SETBACKS)):

@@ -45,7 +45,7 @@ class Equations:
     forms: list[int]
     # The literal that each one requires.
     literals: Ints
-    # The column of each bit from 1 on. The first `counted` of them are those that tell solutions apart.
+    # The column of each bit from 1 on. The first `counted` of them tell solutions apart.
     columns: Ints
     counted: int
 

@@ -427,7 +427,7 @@ class Run:
         return Batch(np.zeros((0, self.question.statement.declared), np.int64), rest)
 
     def _confirmation(self, agreeing: Capabilities | None) -> Confirmation:
-        """The first there is of a search's own, the grounds and agreement, unless a premise is weaker."""
+        """A search's own, or else the grounds, or else agreement. A weaker premise lowers it."""
         ended = (
             self._searches[each].frontier.confirmation for each in self.history.engines(Phase.DONE)
         )

@@ -30,7 +30,7 @@ class Recounter:
         self._deadline = Deadline(0)
 
     def result(self) -> Any:
-        """The `Residues`, or None if they take longer than a moment. Raises what the recount did."""
+        """The `Residues`, or None if they do not come in a moment. Raises what it raised."""
         if wait([self._future], min(POLL, max(0, self._whole.remaining))).done:
             return self._future.result()
         if self._whole.remaining <= 0:

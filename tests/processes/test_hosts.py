@@ -65,7 +65,8 @@ def test_it_runs_in(host, tmp_path):
 
 
 BESIDE_A_POOL = """
-import multiprocessing, os, signal, subprocess, sys, threading, ferz, ferz.search.policy.tuning as tuning
+import multiprocessing, os, signal, subprocess, sys, threading, ferz
+from ferz.search.policy import tuning
 tuning.MOST_SOLUTIONS, tuning.FORKING, tuning.SPAWNING = 16, 0, 0
 signal.signal(signal.SIGTERM, lambda *_: print("handled", flush=True))
 reader = subprocess.Popen([sys.executable, "-c", "import sys; sys.stdin.read()"], stdin=-1)

@@ -71,6 +71,42 @@ def test_running_out_of_time_at_any_point_never_gives_a_wrong_answer(monkeypatch
     assert outcomes == {None, "witness", "proof"} | (weaker if confirm is True else set())
 
 
+def two_parts():
+    puzzle = tiling(2, 3, pieces="domino")
+    puzzle.add(puzzle.bool_var("other", shape=3).sum() == 1)
+    return puzzle
+
+
+@pytest.mark.parametrize("confirm", [True, "require"])
+@pytest.mark.parametrize(
+    ("model", "options", "count"),
+    [
+        (queens(5), {"backend": "backtrack"}, 10),
+        (queens(4), {"backend": "sweep", "up_to_symmetry": True}, 1),
+        (two_parts(), {"backend": "sweep"}, 3),
+    ],
+)
+def test_a_counter_or_a_recount_may_run_out_of_time_at_any_point(
+    monkeypatch, model, options, count, confirm
+):
+    monkeypatch.setattr("ferz.search.policy.tuning.FEW_SOLUTIONS", 0)
+    ferz.count(model, **options)
+    for allowed in range(0, 3000, 7):
+        checks = iter(range(allowed))
+
+        def check(self, checks=checks):
+            if next(checks, None) is None:
+                raise ferz.TimeLimitError
+
+        monkeypatch.setattr(Deadline, "check", check)
+        result = ferz.count(model, confirm=confirm, **options)
+        assert result.count == (None if result.timed_out else count)
+        assert confirm is True or result.evidence != "unconfirmed"
+        if result.evidence == "recount":
+            break
+    assert allowed and result.evidence == "recount"
+
+
 def test_prove_never_settles_for_an_engines_word(monkeypatch):
     monkeypatch.setattr("ferz.search.driver.find_weights", lambda *given: iter(()))
     result = ferz.prove(hard_to_prove(), backend="cpsat", time_limit=1)
@@ -105,4 +141,34 @@ def test_ctrl_c_during_a_search_and_after_one(options):
             time.sleep(pause)
             process.send_signal(signal.SIGINT)
             assert process.stdout.readline() == "interrupted\n"
+    assert process.returncode == 0
+
+
+COUNTING = """
+import threading, ferz
+from ferz.solvers import backtrack
+from tests.oracles import hard_formula
+ferz.count(ferz.models.queens(11), backend="backtrack")
+honest, queens = backtrack.count, ferz.models.queens(20)
+for model, backend in ((hard_formula(), "ganak"), (queens, "backtrack"), (queens, None)):
+    # With a made-up count, the time goes into the recount.
+    backtrack.count = honest if backend else lambda *given, warn: 10**10
+    try:
+        print("ready", flush=True)
+        ferz.count(model, backend=backend or "backtrack", confirm="require")
+    except KeyboardInterrupt:
+        left = sum(each.join(5) or each.is_alive() for each in threading.enumerate()[1:])
+        print("interrupted", left, flush=True)
+"""
+
+
+def test_ctrl_c_stops_each_counter_and_the_recount():
+    with subprocess.Popen(
+        [sys.executable, "-c", COUNTING], stdout=subprocess.PIPE, text=True
+    ) as process:
+        for _ in range(3):
+            assert process.stdout.readline() == "ready\n"
+            time.sleep(0.5)
+            process.send_signal(signal.SIGINT)
+            assert process.stdout.readline() == "interrupted 0\n"
     assert process.returncode == 0

@@ -197,17 +197,42 @@ def with_a_queen():
 
 # The module, some of its text, what that becomes, and a model that shows it.
 FAULTS = {
-    "a cycle may close early": ("successors", "return clash == 0\n    # An", "return True\n    # An", tours),
-    "a carry is lost": ("records", "carry >> LIMB_BITS\n", "0\n", lambda: models.non_empty_sets(99)),
-    "a limb is misplaced": ("records", "limb << LIMB_BITS * at", "limb << 63 * at", lambda: models.non_empty_sets(99)),
+    "a cycle may close early": (
+        "successors",
+        "return clash == 0\n    # An",
+        "return True\n    # An",
+        tours,
+    ),
+    "a carry is lost": (
+        "records",
+        "carry >> LIMB_BITS\n",
+        "0\n",
+        lambda: models.non_empty_sets(99),
+    ),
+    "a limb is misplaced": (
+        "records",
+        "limb << LIMB_BITS * at",
+        "limb << 63 * at",
+        lambda: models.non_empty_sets(99),
+    ),
     "a flag's bit is not cleared": ("steps", "dropped = ending & real", "dropped = 0", dominoes),
     "a needed flag is not asked for": ("steps", "(last == now and flag.needed)", "0", dominoes),
-    "a value is left out": ("reading", "self.lo[atom] + self.sizes[atom]):", "self.lo[atom] + self.sizes[atom] - 2):", latin),
-    "a sum is off by one": ("automata", "ints([rule.constant])", "ints([rule.constant + 1])", weighted),
+    "a value is left out": (
+        "reading",
+        "self.lo[atom] + self.sizes[atom]):",
+        "self.lo[atom] + self.sizes[atom] - 2):",
+        latin,
+    ),
+    "a sum is off by one": (
+        "automata",
+        "ints([rule.constant])",
+        "ints([rule.constant + 1])",
+        weighted,
+    ),
     "a guard is forgotten": ("automata", "np.where(excused, MET, added)", "added", weighted),
     "a table loses a row": ("automata", "rule.rows.tolist()", "rule.rows[1:].tolist()", tabled),
     "a certain choice bars no other": ("rules", "domains[other] &= ~barred", "pass", with_a_queen),
-}  # fmt: skip
+}
 
 
 def plant(patch, name, before, after):

@@ -26,9 +26,19 @@ SAVED = {
     "rank": (lights_out(19), {}, "certificate", 65_536),
     "parts": (pawns(8, 8), {}, "recount", 12_988_816**2),
     "small parts": (with_free_variables(), {}, "proof", 10**4503),
-    "classes": (tiling(8, pieces="domino"), {"up_to_symmetry": True, "backend": "sweep"}, "recount", 1_629_189),
-    "classes of parts": (pawns(4, 4), {"up_to_symmetry": True, "backend": "sweep"}, "recount", None),
-}  # fmt: skip
+    "classes": (
+        tiling(8, pieces="domino"),
+        {"up_to_symmetry": True, "backend": "sweep"},
+        "recount",
+        1_629_189,
+    ),
+    "classes of parts": (
+        pawns(4, 4),
+        {"up_to_symmetry": True, "backend": "sweep"},
+        "recount",
+        None,
+    ),
+}
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,8 @@ from pathlib import Path
 import grimp
 import pytest
 
+from ferz.api.certificate import _replay
 from ferz.verification.archive import reading_evidence
-from ferz.verification.replay_certificate import replay_certificate
-from ferz.verification.replay_proof import replay_proof
 from tests.stored_files import CLAIMS, STORED
 
 ROOT = Path(__file__).parents[2]
@@ -35,7 +34,7 @@ def file_of(module):
     return Path(sys.modules[module].__file__)
 
 
-@pytest.mark.parametrize("label", ["witness", "certificate", "proof", "proof with symmetry"])
+@pytest.mark.parametrize("label", documented())
 def test_the_sizes_are_right_to_a_tenth(label):
     files, total = documented()[label]
     lines = sum(len(each.read_text().splitlines()) for each in files)
@@ -64,17 +63,27 @@ def checked_by(name):
         sys.setprofile(profile)
         try:
             with reading_evidence(STORED / name) as archive:
-                replay_proof(archive, 1) if archive.claim.parts else replay_certificate(archive)
+                _replay(archive)
         finally:
             sys.setprofile(None)
             threading.setprofile(None)
-    return archive, {each for each in modules if each.startswith("ferz.")}
+    # These pick the checker, and say how many cores and how much memory it may have.
+    apart = (
+        "ferz.api.certificate",
+        "ferz.search.",
+        "ferz.encodings.registry",
+        "ferz.solvers.sat_solvers",
+    )
+    return archive, {
+        each for each in modules if each.startswith("ferz.") and not each.startswith(apart)
+    }
 
 
 @pytest.mark.parametrize("name", [name for name in CLAIMS if ".thin" not in name])
 def test_only_what_is_listed_runs(name):
     archive, modules = checked_by(name)
     label = CLAIMS[name].split(":")[0] + " with symmetry" * bool(archive.symmetries)
+    label = [*documented()][-1] if "counted" in name else label
     constraints = {each for each in modules if each.startswith("ferz.constraints.")}
     assert set(map(file_of, modules - constraints)) <= documented()[label][0]
     if label == "certificate":
@@ -83,3 +92,9 @@ def test_only_what_is_listed_runs(name):
         used = used.union(*map(graph.find_modules_directly_imported_by, used))
         # An optimum adds a comparison.
         assert constraints <= {*used, "ferz.constraints.comparisons"}
+
+
+def test_the_recount_shares_no_code_with_an_engine():
+    graph = grimp.build_graph("ferz", cache_dir=None)
+    imported = graph.find_upstream_modules("ferz.verification.recount", as_package=True)
+    assert not [each for each in imported if each.startswith(("ferz.solvers", "ferz.encodings"))]

@@ -13,7 +13,7 @@ taking turns.
 1. `optimum.bounding`: with an objective, try to rule out a better solution.
 2. `_ending`: a search or the finder has answered, or the time is up. A search that runs out of
    solutions is EXHAUSTED, and once `cubes.routes` have been tried to confirm that, it is DONE. One
-   that has been split into *cubes* confirms each within its own steps, and so goes straight to DONE.
+   that is split into *cubes* confirms each within its own steps, and so goes straight to DONE.
 3. `counting`: try to get a count, or the length of a whole listing, without listing. Once there is
    one, `checking` confirms it, or has the engine that counted list the rest.
 4. `_certificate`: until a solution turns up, the *finder* looks for weights on the constraints that

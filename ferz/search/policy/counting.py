@@ -160,7 +160,7 @@ def _backtracking_needs(request: Request, history: History) -> float:
 
 
 def _is_dense(history: History) -> bool:
-    """Whether backtracking's probes have shown that there are many solutions, and close together."""
+    """Whether backtracking's probes have shown many solutions, and close together."""
     _, seconds, solutions = history.counter(BACKTRACK).forecast or (0, 0, 0)
     many = solutions and solutions > tuning.FEW_SOLUTIONS
     return bool(many and solutions and seconds and seconds < tuning.DENSE_EACH * solutions)

@@ -45,14 +45,14 @@ FEW_SOLUTIONS, FEW_TERMS, PROOF_FIRST = 400, 2000, 0.2
 # Backtracking suits a model that has no more sums and long clauses than this, and at least this
 # share of its variables in an exactly-one or an all_different.*
 MOST_SIDES, LEAST_COVERED = 32, 0.8
-# The others get this share of the time that it is thought to need, which symmetry cuts so many fold.*
+# The others get this share of the time that it should need, which symmetry cuts so many fold.*
 RIVALS, SYMMETRY_GAIN = 0.15, 4
 # Its probes show solutions to be dense if they take no more than this each.
 DENSE_EACH = 1e-4
 # Ganak joins in where a plan's guess passes the first of these. The sweep leaves it a core to
 # itself from the second on.*
 WIDE_ORDER, NARROW_ORDER = 1e12, 1e9
-# A count up to symmetry is by listing for this long for each symmetry, and then by Burnside's lemma.*
+# Classes are listed this long for each symmetry, before Burnside's lemma takes over.*
 CLASSIFYING = 0.005
 # An attempt gets a share of the listing's time, but this at least. The next comes once the listing
 # has run this many times as long. So both engines cost little more than the better would alone.

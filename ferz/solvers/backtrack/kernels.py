@@ -128,7 +128,7 @@ def _fewest_by_item(tables: Tables, node: Ints) -> int:
 
 @inner
 def _scarcest(tables: Tables, node: Ints, alive: Ints) -> int:
-    """The open item with the fewest options. Deep in a search those are counted 64 items at once."""
+    """The open item with the fewest options. Where few are alive, 64 items are tallied at once."""
     words, count, best, fewest = tables.spared.shape[1], 0, SOLVED, 4
     for word in range(words):
         left = node[word]

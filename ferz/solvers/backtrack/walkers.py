@@ -66,7 +66,7 @@ class Walkers:
         return sum(start.count(tally) for start, tally in self._tallies.items())
 
     def round(self, room: int) -> list[tuple[Start, Ints]]:
-        """Each thread gives the paths of up to `room` solutions. With none, they are only counted."""
+        """Each thread gives the paths of up to `room` solutions. With 0, they are only counted."""
         until, self._rounds = monotonic() + (ROUND if self._rounds else CALL), self._rounds + 1
         serve = partial(self._serve, until, room)
         others = [in_thread(serve) for _ in range(self._threads - 1) if self._rounds > 1]

@@ -16,7 +16,7 @@ from ferz.verification.recount.kernels import Step, choose_bins, expand, merge
 
 T = TypeVar("T")
 
-# In words: the children that are made at once with merging and without, and a bin that fits a cache.
+# In words: the children made at once, with merging and without, and a bin that fits a cache.
 BATCH, SMALL_BATCH, BIN = 1 << 19, 1 << 15, 1 << 16
 MOST_BINS = 256
 # Children wait unmerged until they take this share of the memory.
