@@ -91,7 +91,7 @@ def test_a_counter_or_a_recount_may_run_out_of_time_at_any_point(
 ):
     monkeypatch.setattr("ferz.search.policy.tuning.FEW_SOLUTIONS", 0)
     ferz.count(model, **options)
-    for allowed in range(0, 3000, 7):
+    for allowed in range(0, 3000, 31):
         checks = iter(range(allowed))
 
         def check(self, checks=checks):

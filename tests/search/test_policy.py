@@ -220,7 +220,10 @@ def test_the_budget_of_a_recount():
 
 def test_a_hopeless_listing_leaves_the_sweep_no_limit():
     assert next_action(request(), after(0.5, **TRIED, estimate=1e7)).seconds == pytest.approx(150)
-    assert next_action(request(), after(0.5, **TRIED, estimate=1e12)).seconds is None
+    tour = after(0.5, **TRIED, estimate=1e12, structure=Structure(circuits=True))
+    assert next_action(request(), tour).seconds is None
+    # Here Ganak can follow, so a lack of memory need not end the call.
+    assert next_action(request(), after(0.5, **TRIED, estimate=1e12)).seconds == math.inf
 
 
 LINEAR, SCHEDULE, OTHER = Linearity(True, 0, 1e3), Linearity(True, 0.5, 1e3), Linearity(False, 0, 1)

@@ -17,7 +17,7 @@ from ferz.solvers.engines import BACKTRACK, PARITY, SWEEP
 
 
 def once_counted(request: Request, history: History) -> Action | None:
-    """None if it is the turn of the finder or the listing."""
+    """None if it is the turn of the finder or the listing. A reduction has no engine."""
     count, engine = history.count, next(iter(history.counted), None)
     assert count is not None
     if request.goal in (Goal.ALL, Goal.SOME) or (request.up_to_symmetry and engine):
@@ -26,18 +26,16 @@ def once_counted(request: Request, history: History) -> Action | None:
         return do.Finish("the count will do", engine)
     if _proof_goes_first(request, history, count) and not (history.grounded and count):
         return None
-    if history.grounded:
-        return do.Finish("the count is confirmed", engine)
+    if history.grounded or engine is None:
+        return do.Finish("there is no more to confirm", engine)
     listing = _listing_may_confirm(request, history, count)
     if action := recounting(request, history) or second_opinion(request, history):
         waited = history.recounting.seconds - tuning.BUDGET_FACTOR * _counting_took(history)
         lists = listing and waited > tuning.UNDISTURBED + history.searched - _began(history)
         return None if lists else action
-    return (
-        None
-        if listing
-        else do.Finish("nothing can confirm it in time", engine, *history.counted[1:2])
-    )
+    if listing:
+        return None
+    return do.Finish("nothing can confirm it in time", engine, *history.counted[1:2])
 
 
 def is_short(request: Request, count: int) -> bool:
@@ -127,7 +125,8 @@ def _listing_the_rest(request: Request, history: History, count: int) -> Action 
     if engine in history.searches or not (engine is PARITY or may_take_over(request, history)):
         return None
     if engine is SWEEP:
-        own = _sweep_needs(request, history, count)
+        own = tuning.listing_seconds(count, request.variables)
+        own += tuning.RANKING * _counting_took(history)
         own = tuning.budget_for(own) if request.confirm and is_short(request, count) else own
         room = fits(request, count) and history.counter(SWEEP).has_memory_to_list
         if not room or _listing_needs(history, count) <= own:
@@ -148,13 +147,6 @@ def _listing_may_confirm(request: Request, history: History, count: int) -> bool
     spare = _began(history) + budget - history.searched
     too_slow = _listing_needs(history, count) >= tuning.PLAINLY_TOO_SLOW * spare
     return spare > 0 and not (too_slow and history.searched >= tuning.JUDGED_AFTER * budget)
-
-
-def _sweep_needs(request: Request, history: History, count: int) -> float:
-    """The seconds in which it would list them alone."""
-    return tuning.RANKING * _counting_took(history) + tuning.listing_seconds(
-        count, request.variables
-    )
 
 
 def _listing_needs(history: History, count: int) -> float:

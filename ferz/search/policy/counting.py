@@ -50,13 +50,9 @@ def counting(request: Request, history: History) -> Action | None:
 def _named(request: Request, history: History) -> Action | None:
     if not (request.is_plain and request.backend and "count" in request.backend.questions):
         return None
-    if (
-        request.backend is BACKTRACK
-        and not request.under_test
-        and (action := _before_backtracking(request, history))
-    ):
-        return action
-    return do.Count("it was named", request.backend, None, request.cores)
+    count = do.Count("it was named", request.backend, None, request.cores)
+    prepares = request.backend is BACKTRACK and not request.under_test
+    return (_before_backtracking(request, history) if prepares else None) or count
 
 
 def may_take_over(request: Request, history: History) -> bool:
@@ -115,19 +111,14 @@ def _race(request: Request, history: History) -> Action | None:
         why = "its probes run into solutions"
         return _before_backtracking(request, history) or do.TakeOver(why, BACKTRACK)
     needed = _backtracking_needs(request, history)
-    # The sweep's guess is seldom too low.
-    if sweep.forecast and not (sweep.attempts or sweep.is_out) and request.is_plain:
-        guess = sweep.size * tuning.STATE / request.cores
-        if guess < needed < tuning.HOPELESS:
-            return do.Count(
-                "its guess is the lower", SWEEP, needed + tuning.UNDISTURBED, request.cores
-            )
-    if (
-        sweep.forecast
-        and needed < tuning.HOPELESS
-        and (action := _before_backtracking(request, history))
-    ):
-        return action
+    if sweep.forecast and needed < tuning.HOPELESS:
+        # The sweep's guess is seldom too low.
+        is_untried = request.is_plain and not (sweep.attempts or sweep.is_out)
+        if is_untried and sweep.size * tuning.STATE / request.cores < needed:
+            seconds = needed + tuning.UNDISTURBED
+            return do.Count("its guess is the lower", SWEEP, seconds, request.cores)
+        if action := _before_backtracking(request, history):
+            return action
     others = history.searched + sweep.spent + history.finding.seconds
     spare = tuning.RIVALS * needed - others
     if spare > _sweep_setup(request, history):
@@ -161,9 +152,10 @@ def _backtracking_needs(request: Request, history: History) -> float:
 
 def _is_dense(history: History) -> bool:
     """Whether backtracking's probes have shown many solutions, and close together."""
-    _, seconds, solutions = history.counter(BACKTRACK).forecast or (0, 0, 0)
-    many = solutions and solutions > tuning.FEW_SOLUTIONS
-    return bool(many and solutions and seconds and seconds < tuning.DENSE_EACH * solutions)
+    _, seconds, solutions = history.counter(BACKTRACK).forecast or (0, None, None)
+    if seconds is None or solutions is None:
+        return False
+    return solutions > max(tuning.FEW_SOLUTIONS, seconds / tuning.DENSE_EACH)
 
 
 def _sweep_setup(request: Request, history: History) -> float:
@@ -182,9 +174,8 @@ def _ganak(request: Request, history: History, spare: float) -> Action | None:
         seconds = tuning.BUDGET_FACTOR * others * (request.cores == 1)
         return do.Count("it may have ended", GANAK, seconds, 1) if others else None
     assert history.structure is not None
-    wide = sweep.is_out or sweep.size > (
-        tuning.WIDE_ORDER if sweep.attempts > 1 else tuning.MOST_STATES
-    )
+    too_many = tuning.WIDE_ORDER if sweep.attempts > 1 else tuning.MOST_STATES
+    wide = sweep.is_out or sweep.size > too_many
     suits = history.structure.clausal or (wide and spare > tuning.HOPELESS)
     due = suits and history.searches and history.elapsed >= tuning.UNDISTURBED
     return do.Count("no narrow order is known", GANAK, 0, 1) if due else None
@@ -192,7 +183,7 @@ def _ganak(request: Request, history: History, spare: float) -> Action | None:
 
 def _sweep(request: Request, history: History, spare: float) -> Action | None:
     sweep, probed = history.counter(SWEEP), history.counter(BACKTRACK).forecast
-    estimate = sweep.estimate or (probed and probed.solutions) or sweep.estimate
+    estimate = probed.solutions if probed and probed.solutions else sweep.estimate
     if (
         sweep.is_out
         or sweep.size > tuning.MOST_STATES
@@ -220,7 +211,8 @@ def _sweep(request: Request, history: History, spare: float) -> Action | None:
     if listing <= tuning.HOPELESS:
         why = "it gets as long as the listing must take"
         return do.Count(why, SWEEP, min(max(seconds, listing), spare), cores)
-    is_last = spare > tuning.HOPELESS and not (
-        history.counter(GANAK).attempts and ganak_may_run(request, history)
-    )
+    ganak = ganak_may_run(request, history)
+    if ganak and not history.counter(GANAK).attempts and sweep.size > tuning.WIDE_ORDER:
+        return do.Count("no narrow order is known", GANAK, 0, 1)
+    is_last = spare > tuning.HOPELESS and not ganak
     return do.Count("listing so many is hopeless", SWEEP, None if is_last else spare, cores)

@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from ferz.core.ragged import Ints
+from ferz.processes.heap import trim
 from ferz.processes.threads import in_thread
 from ferz.verification.recount.kernels import Step, choose_bins, expand, merge
 
@@ -21,6 +22,8 @@ BATCH, SMALL_BATCH, BIN = 1 << 19, 1 << 15, 1 << 16
 MOST_BINS = 256
 # Children wait unmerged until they take this share of the memory.
 UNMERGED = 0.2
+# The heap is trimmed each time that this share has been freed.
+TRIMMED = 0.05
 # No call of a kernel tries more moves than this, so that the clock is read often.
 MOST_TRIES = 1 << 23
 
@@ -39,8 +42,8 @@ class Walk:
         self._steps, self._prime, self._means = steps, prime, means
         self._first = np.array([[0] * words + [1]], np.int64)
         self._failed, self._lock = False, threading.Lock()
-        # In bytes: all the records that are held, and those among them that wait to be merged.
-        self._held = self._waiting = 0
+        # In bytes: the records that are held, those of them that wait to be merged, and those freed.
+        self._held = self._waiting = self._freed = 0
 
     def merging(self) -> Ints:
         """The last records. Each step is made for all states at once, and like ones are merged."""
@@ -111,7 +114,8 @@ class Walk:
         records = np.concatenate([self._first[:0], *parts])
         parts.clear()
         parts.append(merged := self._merged(records))
-        self._charge(merged.nbytes - records.nbytes)
+        self._charge(-records.nbytes)
+        self._charge(merged.nbytes)
 
     def _merged(self, records: Ints) -> Ints:
         slots = np.zeros(2 << len(records).bit_length(), np.uint32)
@@ -120,6 +124,10 @@ class Walk:
     def _charge(self, more: int, besides: int = 0) -> None:
         with self._lock:
             self._held, self._waiting = self._held + more, self._waiting + max(0, more)
+            self._freed -= min(0, more)
+            if self._freed > TRIMMED * self._means.memory:
+                self._freed = 0
+                trim()
         if self._held + besides > self._means.memory:
             raise MemoryError
 
