@@ -41,7 +41,8 @@ class Series:
             for call, seconds, more in (calls.feasible, patience, own), (calls.prove, proving, {}):
                 limit = max(0, min(seconds, self.deadline.remaining))
                 result = call(model, **{**self._options, **more, "time_limit": limit})
-                # A limit that cuts off only the confirmation is no time-out.
+                # A limit that cuts off only the confirmation is no time-out. A refutation with no
+                # certificate to read, such as a recount, leaves `prove` its turn.
                 settled = result.solution is not None or result.certificate is not None
                 if settled or (more.get("confirm") is False and not result.timed_out):
                     return result

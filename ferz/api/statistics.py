@@ -161,7 +161,7 @@ def distribution(
             evidence = found.close().evidence
             counts.evidence = evidence if evidence in PROVED else Evidence.AGREEMENT
     if options.confirm and counts.evidence not in PROVED:
-        counts.evidence = min(counts.evidence, swept.recount(own), key=list(Evidence).index)
+        counts.evidence = min(counts.evidence, swept.recount(own), key=lambda each: each.weakness)
     return counts
 
 

@@ -9,11 +9,11 @@ from ferz.core.claim import Claim
 from ferz.core.deadline import Deadline
 from ferz.core.errors import TimeLimitError, TooLargeError, VerificationError
 from ferz.processes.loading import load
-from ferz.search.policy import cubes as policy
+from ferz.search import policy
 from ferz.solvers.engines import Capabilities
 from ferz.solvers.protocol import Report, Task, advance
 from ferz.verification import CHECKER
-from ferz.verification.evidence import CountGrounds, Evidence, weakest
+from ferz.verification.evidence import CountGrounds, Evidence
 from ferz.verification.ledger import Ledger
 
 
@@ -31,15 +31,14 @@ UNCONFIRMED = Confirmation(Evidence.UNCONFIRMED)
 
 
 def weaker(one: Confirmation, other: Confirmation) -> Confirmation:
-    label = weakest([one.evidence, other.evidence])
-    return (one if one.evidence is label else other).without_proof()
+    return max(one, other, key=lambda each: each.evidence.weakness).without_proof()
 
 
 def confirm(
     claimant: Capabilities, task: Task, claim: Claim, ledger: Ledger, budget: float | None
 ) -> tuple[Confirmation, float]:
     """The confirmation, and the seconds that it took. Without a budget it is a proof, or raises."""
-    routes = policy.routes(claimant, claim.drat is not None, task.under_test)
+    routes = policy.cubes.routes(claimant, claim.drat is not None, task.under_test)
     setbacks = () if budget is None else (TimeLimitError, TooLargeError)
     try:
         checker: Any = load(CHECKER, task.deadline) if routes else None

@@ -51,7 +51,7 @@ class Context:
     # What the answer rests on, if that was found apart from a search.
     grounds: Confirmation | None = None
     # What the symmetries rest on, where that is a count.
-    premises: list[Confirmation] = field(default_factory=list)
+    premises: list[Answer] = field(default_factory=list)
     # What to raise if nothing is left to try.
     error: FerzError | None = None
 

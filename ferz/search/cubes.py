@@ -16,15 +16,16 @@ from ferz.core.cubes import Cube, within
 from ferz.core.deadline import POLL
 from ferz.core.errors import InputError, TimeLimitError
 from ferz.processes.executors import result_unless_lost
+from ferz.search import policy
 from ferz.search.checkpoint import Checkpoint, Frontier
 from ferz.search.confirmation import UNCONFIRMED, Confirmation, weaker
-from ferz.search.policy import cubes as policy, tuning
+from ferz.search.policy import tuning
 from ferz.search.splitting import Splitter
 from ferz.search.work import Confirming, Job, Outcome, Part, Work
 from ferz.search.workers import Done, Workers
 from ferz.solvers.protocol import Report, Stats
 from ferz.verification.evidence import PROVED
-from ferz.verification.ledger import Batch
+from ferz.verification.ledger import Batch, Question
 from ferz.verification.saved import EvidenceWriter
 from ferz.verification.splits import check_split
 from ferz.verification.witness import check_solutions
@@ -65,7 +66,7 @@ class Cubes:
         unlimited = job.request.confirm == "require" or job.request.under_test
         self._spare = None if unlimited else tuning.LEAST_BUDGET
         self._nothing = np.zeros((0, job.question.statement.declared), np.int8)
-        patience = policy.first_patience(job.request, job.engine)
+        patience = policy.cubes.first_patience(job.request, job.engine)
         resumed = checkpoint.read(patience) if checkpoint else None
         self.frontier = resumed or Frontier([Part((), self._nothing, (), patience)])
         # If this is set when the search is exhausted, it stands in for a proof.
@@ -88,6 +89,10 @@ class Cubes:
 
     def close(self) -> None:
         self._steps.close()
+
+    @property
+    def question(self) -> Question:
+        return self._job.question
 
     @property
     def stats(self) -> Stats:
@@ -237,7 +242,7 @@ class Cubes:
         if part.cube:
             self._too_coarse.add(part.parent)
         new = len(found) - len(part.known)
-        patience, dense = policy.after_split(part.patience, new, outcome.report.conflicts)
+        patience, dense = policy.cubes.after_split(part.patience, new, outcome.report.conflicts)
         return replace(part, known=found, cuts=outcome.cuts, patience=patience, dense=dense)
 
     def _split(self, part: Part) -> list[Part]:

@@ -11,7 +11,13 @@ from time import monotonic
 import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
-from ferz.core.errors import TimeLimitError, TooLargeError, VerificationError, expect
+from ferz.core.errors import (
+    TimeLimitError,
+    TooLargeError,
+    UnsupportedError,
+    VerificationError,
+    expect,
+)
 from ferz.core.notation import in_decimal
 from ferz.core.ragged import Ints
 from ferz.encodings.registry import resolve
@@ -158,7 +164,7 @@ class Run:
             self.history,
             self._report,
             self.cache,
-            _answer,
+            self._answer,
         )
         self._finder, self._reducer = find_weights(statement, self._deadline), Reducer(context)
         optimum = Optimum(question, self._request.cores, self._deadline, self._report)
@@ -226,8 +232,7 @@ class Run:
             case do.Finish():
                 return self._finish(action)
             case _:
-                assert self._context.error is not None, action
-                raise self._context.error
+                raise self._context.error or UnsupportedError(action.why)
         return None
 
     def _find_certificate(self) -> None:
@@ -360,7 +365,8 @@ class Run:
         search.steps, search.clauses = search.steps + 1, cubes.report.clauses
         search.seconds += max(0, monotonic() - seconds_loading() - begun)
         search.has_finished_cubes = (so_far := cubes.frontier.confirmation) is not None
-        search.confirmed = so_far not in (None, UNCONFIRMED)
+        enough = PROVED if self._request.confirm == "require" else (*PROVED, Evidence.AGREEMENT)
+        search.confirmed = so_far is not None and so_far.evidence in enough
         if isinstance(step, Exhausted):
             search.phase, search.has_proof = Phase.EXHAUSTED, step.has_proof
             self._stop_all_but(engine)
@@ -420,21 +426,25 @@ class Run:
         self.backend = (
             engine.name if engine else "weights" if history.finding.succeeded else counter
         )
-        self.caveat = engine.caveat if engine else self._reducer.caveat
+        self.caveat = (engine and engine.caveat) or self._reducer.caveat
         rest = +Counter({1: (count or found) - found}) if classes is None else classes - self._tally
         if rest and self._report.witness is not None:
             return Batch(checked(self.question, self._report.witness), rest)
         return Batch(np.zeros((0, self.question.statement.declared), np.int64), rest)
 
     def _confirmation(self, agreeing: Capabilities | None) -> Confirmation:
-        """A search's own, or else the grounds, or else agreement. A weaker premise lowers it."""
-        ended = (
-            self._searches[each].frontier.confirmation for each in self.history.engines(Phase.DONE)
+        """The strongest of a search's own, the grounds and agreement, or a weaker premise's."""
+        done = (self._searches[each].frontier for each in self.history.engines(Phase.DONE))
+        agreement = Confirmation(Evidence.AGREEMENT, agreeing.name) if agreeing else None
+        offered = (*(each.confirmation for each in done), self._context.grounds, agreement)
+        best = min(filter(None, (*offered, UNCONFIRMED)), key=lambda each: each.evidence.weakness)
+        weakest = reduce(
+            weaker, filter(None, (each.confirmation for each in self._context.premises)), best
         )
-        agreement = agreeing and Confirmation(Evidence.AGREEMENT, agreeing.name)
-        offered = (*ended, self._context.grounds, agreement)
-        best = next((each for each in offered if each and each != UNCONFIRMED), UNCONFIRMED)
-        weakest = reduce(weaker, self._context.premises, best)
+        if self._request.confirm == "require" and weakest.evidence not in PROVED:
+            raise self._context.error or UnsupportedError(
+                "nothing can give the proof that is required"
+            )
         return best if weakest.evidence is best.evidence else weakest
 
     def _save(self, writer: EvidenceWriter, count: int) -> None:
@@ -443,20 +453,22 @@ class Run:
         value = count or None
         if statement.objective and self.optimum.ledger.cost is not None:
             value = statement.objective.value(self.optimum.ledger.cost)
-        # A search has written its own refutations.
+        # A search has written its own refutations, which may or may not rest on the group.
         own = grounds if self.confirmation is self._context.grounds else None
-        writer.finish(self.question, self.origin, value, own)
+        question = self.cubes.question if self.cubes and not own else self.question
+        writer.finish(question, self.origin, value, own)
 
-
-def _answer(model: Model, goal: Goal, over: Ints, options: Options, deadline: Deadline) -> Answer:
-    run = Run(model, goal, over, replace(options, time_limit=max(0, deadline.remaining)))
-    count, witness = 0, None
-    with closing(run.batches()) as batches:
-        for batch in batches:
-            count += batch.tally.total()
-            witness = batch.solutions[0] if len(batch.solutions) else witness
-            if count and goal is Goal.ONE:
-                break
-    if run.timed_out:
-        raise TimeLimitError("the time limit ran out")
-    return Answer(count, run.confirmation, witness, run.backend, run.stats, run.caveat)
+    def _answer(
+        self, model: Model, goal: Goal, over: Ints, options: Options, deadline: Deadline
+    ) -> Answer:
+        run = Run(model, goal, over, replace(options, time_limit=max(0, deadline.remaining)))
+        run.progress, count, witness = self.progress, 0, None
+        with closing(run.batches()) as batches:
+            for batch in batches:
+                count += batch.tally.total()
+                witness = batch.solutions[0] if len(batch.solutions) else witness
+                if count and goal is Goal.ONE:
+                    break
+        if run.timed_out:
+            raise TimeLimitError("the time limit ran out")
+        return Answer(count, run.confirmation, witness, run.backend, run.stats, run.caveat)

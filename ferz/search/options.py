@@ -144,7 +144,13 @@ class Options:
         verbs = {verb, "count"} if goal is Goal.COUNT else {verb}
         if engine and verbs.isdisjoint(engine.questions):
             advice = "; see ferz.distribution" * (goal is Goal.BEST)
-            raise UnsupportedError(f"the {engine.name} does not {verb}{advice}")
+            raise UnsupportedError(f"the {engine.name} backend does not {verb}{advice}")
+        if (
+            engine
+            and self.up_to_symmetry
+            and not (request.counts_first or request.can_list_classes)
+        ):
+            raise UnsupportedError(f"the {engine.name} backend cannot save a listing of classes")
         return request
 
     @property

@@ -18,9 +18,9 @@ class Recounter:
         checker = load(RECOUNT, task.deadline)
         self.itinerary, self._whole = itinerary, task.deadline
         self._deadline = task.deadline.within(seconds)
-        means = checker.Means(self._check, task.workers, task.memory_limit)
+        limits = checker.Limits(self._check, task.workers, task.memory_limit)
         self._future = in_background(
-            lambda: checker.recount(task.form, task.over, itinerary, means), self._expire
+            lambda: checker.recount(task.form, task.over, itinerary, limits), self._expire
         )
 
     def _check(self) -> None:

@@ -7,12 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ferz.core.errors import TooLargeError, expect
+from ferz.core.limits import check_size
 from ferz.core.parity import equations_of
 from ferz.core.ragged import Ints
 from ferz.core.statement import Statement
 from ferz.language.model import Model
 from ferz.search.confirmation import Confirmation, weaker
 from ferz.search.context import Answer, Context
+from ferz.search.policy import tuning
 from ferz.search.situation import Counting, Goal
 from ferz.search.structure import parts_of
 from ferz.solvers.engines import PARITY
@@ -42,9 +44,8 @@ class Reducer:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        # By the name of the model, and in the order of asking.
+        # By the name of the model.
         self._known: dict[str, Answer] = {}
-        self._answers: list[Answer] = []
         self._files: dict[str, bytes] = {}
         # Once they are known, how many classes there are of each size.
         self.classes: Counter[int] | None = None
@@ -58,37 +59,29 @@ class Reducer:
 
     @property
     def caveat(self) -> str | None:
-        return next(filter(None, (each.caveat for each in self._answers)), None)
+        answers = *self._known.values(), *self._context.premises
+        return next(filter(None, (each.caveat for each in answers)), None)
 
     @property
     def _longest(self) -> Answer | None:
-        return max(self._answers, key=lambda each: each.stats["seconds"], default=None)
+        return max(self._known.values(), key=lambda each: each.stats["seconds"], default=None)
 
     def divide(self) -> None:
         context, statement = self._context, self._context.question.statement
         context.history.reduced, labels = True, parts_of(statement)
         count = product_of_parts(statement, context.question.over, labels, self._count)
-        if count and all(each.witness is not None for each in self._answers):
-            witness = statement.lo[1 : statement.declared + 1].copy()
-            for part, answer in enumerate(self._answers):
-                witness[labels == part] = answer.witness
-            context.report.witness = witness[None]
         self._conclude(count, labels)
 
     def classify(self) -> None:
         """If the group has too many subgroups, that is left to a listing."""
-        context, question, named = (
-            self._context,
-            self._context.question,
-            self._context.request.backend,
-        )
+        context, question = self._context, self._context.question
         context.history.reduced = True
         try:
             self.classes = class_sizes(
                 question.statement, question.group, question.over, self._count, context.deadline
             )
         except TooLargeError:
-            if named and "list" not in named.questions:
+            if not context.request.can_list_classes:
                 raise
         else:
             self._conclude(sum(size * number for size, number in self.classes.items()), None)
@@ -96,7 +89,7 @@ class Reducer:
     def _conclude(self, count: int, labels: Ints | None) -> None:
         context, own = self._context, Confirmation(Evidence.CERTIFICATE, "parts")
         weakest = reduce(
-            weaker, [*filter(None, (each.confirmation for each in self._answers)), own]
+            weaker, [*filter(None, (each.confirmation for each in self._known.values())), own]
         )
         context.ground_the_count(replace(weakest, grounds=Reduction(labels, self._files)))
         context.history.count = count
@@ -106,6 +99,10 @@ class Reducer:
     def _count(self, statement: Statement, over: Ints) -> int:
         context, question = self._context, self._context.question
         context.deadline.check()
+        if question.classes and context.request.can_list_classes and self._known:
+            total = next(iter(self._known.values())).count
+            most = tuning.most_fixed_counts(total // (context.history.symmetries or 1))
+            check_size(len(self._known), most, "counts of fixed solutions")
         if (name := name_for(statement, over)) not in self._known:
             # They may hold only for the counted variables, so they are to be matched again.
             group = question.group if statement is question.statement else None
@@ -123,5 +120,4 @@ class Reducer:
                 model = Model.of(statement, None, proposed)
                 self._known[name] = context.ask(model, Goal.COUNT, over, options, context.deadline)
                 self._files |= {name: path.read_bytes()} if path else {}
-        self._answers.append(self._known[name])
         return self._known[name].count

@@ -12,7 +12,7 @@ from ferz.core.linear_relaxation import RULES, Facts
 from ferz.core.normal_form import Compound, Linear, NormalForm, Table
 from ferz.core.ragged import alike, totals
 from ferz.core.rows import Rows
-from ferz.solvers.engines import Capabilities
+from ferz.solvers.engines import BACKTRACK, Capabilities
 from ferz.solvers.protocol import Forecast
 
 
@@ -62,6 +62,12 @@ class Request:
     def counts_first(self) -> bool:
         """Whether the count of a named engine may come from anything but its listing."""
         return self.goal is Goal.COUNT and not self.needs_cubes
+
+    @property
+    def can_list_classes(self) -> bool:
+        """Saved ones need symmetry broken by constraints, which backtracking is too slow for."""
+        named = self.backend
+        return not named or ("list" in named.questions and not (self.saving and named is BACKTRACK))
 
 
 @dataclass(frozen=True, slots=True)

@@ -116,6 +116,6 @@ def _fault(
         raise UnsupportedError("the symmetry holds at most for the counted variables")
     models = Model.of(statement), with_image(statement, group.pairs, permutation, over)
     every, kept = (context.ask(each, Goal.COUNT, over, options, deadline) for each in models)
-    context.premises += filter(None, (every.confirmation, kept.confirmation))
+    context.premises += every, kept
     lost = every.count - kept.count
     return f"{in_decimal(lost)} of the solutions" if lost else None

@@ -11,8 +11,9 @@ import numpy as np
 from ferz.core.claim import Claim, Cut
 from ferz.core.cubes import Cube
 from ferz.core.ragged import Ints
+from ferz.search import policy
 from ferz.search.confirmation import UNCONFIRMED, Confirmation, confirm
-from ferz.search.policy import cubes as policy, tuning
+from ferz.search.policy import tuning
 from ferz.search.situation import Request
 from ferz.solvers.engines import Capabilities
 from ferz.solvers.protocol import Report, Task, advance
@@ -89,7 +90,7 @@ class Work:
     def batches(self) -> Generator[Batch, None, None]:
         """Checked solutions, and an empty batch now and then. If they run out, `claim` is set."""
         job, part, ledger, report = self._job, self._part, self.ledger, self.outcome.report
-        most = len(part.known) + policy.most_solutions(job.request, job.engine, not part.cube)
+        most = len(part.known) + policy.cubes.most_solutions(job.request, job.engine, not part.cube)
         # Splitting a search that has found nothing loses what it learnt, so that needs a reason.
         waits_for_one = not (part.cube or job.request.needs_cubes)
         engine = job.engine.load(self._task.deadline)

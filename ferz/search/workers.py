@@ -11,7 +11,7 @@ from ferz.core.deadline import NEVER, Deadline
 from ferz.encodings.registry import adopt, users_encodings
 from ferz.processes.executors import Pool
 from ferz.processes.loading import load
-from ferz.search.policy import cubes as policy
+from ferz.search import policy
 from ferz.search.work import Confirming, Job, Outcome, Part, Work, gathered
 from ferz.solvers.engines import Capabilities
 from ferz.verification import CHECKER
@@ -61,7 +61,9 @@ class Workers:
         if pool.is_foreign or pool.closed:
             return pool.is_foreign
         seconds = monotonic() - self._started
-        if not self._warming and policy.wants_pool(pool.size, waiting, seconds, pool.would_fork):
+        if not self._warming and policy.cubes.wants_pool(
+            pool.size, waiting, seconds, pool.would_fork
+        ):
             needs = self._job.engine, bool(self._job.request.confirm)
             if pool.would_fork:
                 _prepare(*needs, self._job.task.deadline)

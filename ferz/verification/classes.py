@@ -13,13 +13,12 @@ import numpy as np
 from ferz.core.deadline import Deadline
 from ferz.core.errors import expect
 from ferz.core.limits import check_size
-from ferz.core.ragged import Ints, ints
-from ferz.core.rows import renumbered
-from ferz.core.statement import Statement
+from ferz.core.operations import NO_DATA, Block, Op
+from ferz.core.ragged import Ints, Ragged, ints
+from ferz.core.rows import Rows, renumbered
+from ferz.core.statement import Statement, assemble
 from ferz.core.symmetry import Group
-from ferz.language.model import Model
 from ferz.verification.parts import Count
-from ferz.verification.symmetry import variables_of
 
 MAX_ORDER, MAX_SUBGROUPS = 512, 20_000
 
@@ -90,8 +89,7 @@ def _fixed_by(statement: Statement, group: Group, generators: list[int]) -> tupl
     """
     if not generators:
         return statement, group.over
-    model, pairs = Model.of(replace(statement, notes=())), group.pairs
-    x, leader = variables_of(model, statement), np.arange(statement.declared)
+    pairs, leader = group.pairs, np.arange(statement.declared)
     boolean = np.repeat(*ints([(each.boolean, each.size) for each in statement.declarations]).T)
     counted, copied = np.isin(pairs.columns, group.over), []
     for permutation in (group.elements[each] for each in generators):
@@ -100,14 +98,41 @@ def _fixed_by(statement: Statement, group: Group, generators: list[int]) -> tupl
             copied.append((pairs.columns[counted], sources[counted]))
         else:
             moved = np.isin(pairs.pairs[:, 0], group.over) & (permutation != group.elements[0])
-            (one, value), (other, its) = pairs.pairs[moved].T, pairs.pairs[permutation[moved]].T
-            model.add((x[one] == value) == (x[other] == its))
+            statement = _holding_together(
+                statement, pairs.pairs[moved], pairs.pairs[permutation[moved]]
+            )
     while any((leader[targets] != leader[sources]).any() for targets, sources in copied):
         for targets, sources in copied:
             leader[targets] = np.minimum(leader[targets], leader[sources])
-    fixing = model.statement()
-    refs = 2 * np.arange(len(fixing.lo))
+    refs = 2 * np.arange(len(statement.lo))
     refs[1 : len(leader) + 1] = 2 * (leader + 1)
-    blocks = (b.over(b.rows.naming(renumbered(b.rows.refs, refs))) for b in fixing.blocks)
-    fixing = replace(fixing, blocks=tuple(blocks), roots=renumbered(fixing.roots, refs))
+    blocks = (b.over(b.rows.naming(renumbered(b.rows.refs, refs))) for b in statement.blocks)
+    fixing = replace(
+        statement, blocks=tuple(blocks), roots=renumbered(statement.roots, refs), notes=()
+    )
     return fixing, np.unique(leader[group.over])
+
+
+def _holding_together(statement: Statement, these: Ints, those: Ints) -> Statement:
+    """Add that each (column, value) holds just if its partner does.
+
+    Saved evidence names the result by its hash, so it is built here and not by the language.
+    """
+    if not len(these):
+        return statement
+    columns, values = np.stack([these, those], axis=1).reshape(-1, 2).T
+    tests = len(statement.lo) + np.arange(len(columns))
+    unlike = tests[-1] + 1 + np.arange(len(these))
+    gaps, partners = Rows.of_refs(2 * (columns + 1)).shifted(-values), 2 * tests.reshape(-1, 2)
+    blocks = (
+        Block(Op.EQ, tests, np.arange(len(tests) + 1), gaps, NO_DATA),
+        Block(
+            Op.XOR,
+            unlike,
+            np.arange(len(unlike) + 1),
+            Rows.of_sums(Ragged.of_matrix(partners)),
+            NO_DATA,
+        ),
+    )
+    roots = np.append(statement.roots, 2 * unlike + 1)
+    return assemble(statement.declarations, statement.blocks + blocks, roots, (), None)

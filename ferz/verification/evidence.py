@@ -1,6 +1,5 @@
 """The labels that say how an answer was checked."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -40,10 +39,10 @@ class Evidence(StrEnum):
     # One engine's word.
     UNCONFIRMED = "unconfirmed"
 
+    @property
+    def weakness(self) -> int:
+        return list(Evidence).index(self)
+
 
 # What `confirm="require"` asks for.
 PROVED = (Evidence.CERTIFICATE, Evidence.PROOF, Evidence.RECOUNT)
-
-
-def weakest(labels: Iterable[Evidence]) -> Evidence:
-    return max(labels, key=list(Evidence).index)

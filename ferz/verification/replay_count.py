@@ -16,7 +16,7 @@ from ferz.processes.loading import load
 from ferz.verification import RECOUNT
 from ferz.verification.archive import Archive, SavedRank, SavedReduction, name_for
 from ferz.verification.classes import class_sizes
-from ferz.verification.evidence import Evidence, weakest
+from ferz.verification.evidence import Evidence
 from ferz.verification.parts import product_of_parts
 from ferz.verification.rank import check_rank
 from ferz.verification.replay_proof import group_of
@@ -34,9 +34,9 @@ def replay_recount(archive: Archive, threads: int, memory: int) -> None:
     expect(
         claimed.bit_length() <= 2 + sum(map(math.log2, sizes.tolist())), "the count is too large"
     )
-    means = checker.Means(NEVER.check, threads, memory)
+    limits = checker.Limits(NEVER.check, threads, memory)
     over = archive.over if claimed else ints(range(form.declared))
-    checker.recount(form, over, itinerary, means).check({0: claimed})
+    checker.recount(form, over, itinerary, limits).check({0: claimed})
     archive.check_count(claimed)
 
 
@@ -71,7 +71,8 @@ def replay_reduction(archive: Archive, replay: Replay) -> Evidence:
     else:
         archive.check_count(product_of_parts(statement, over, labels, count))
     expect(len(found) == archive.claim.counts, "the evidence holds a count that it does not use")
-    return weakest([Evidence.CERTIFICATE, *(evidence for _, evidence in found.values())])
+    labels_used = (evidence for _, evidence in found.values())
+    return max(labels_used, key=lambda each: each.weakness, default=Evidence.CERTIFICATE)
 
 
 def _expect_count(archive: Archive, classes: bool) -> None:

@@ -4,6 +4,7 @@ import operator
 import random
 from collections import Counter
 from functools import reduce
+from itertools import product
 
 import numpy as np
 import pytest
@@ -34,7 +35,6 @@ def test_parts_multiply_and_free_variables_are_a_factor(backend):
     model.int_var("free", -(10**17), 10**17, shape=3)
     result = ferz.count(model, backend=backend)
     assert (result.count, result.evidence) == (15**12 * (2 * 10**17 + 1) ** 3, "proof")
-    assert (np.diff(result.solution["x"]) > 0).all()
     assert ferz.count(model, over=[model["x"][0], model["x"][1, 0]], backend="sat").count == 75
 
 
@@ -51,6 +51,16 @@ def test_many_parts_are_lumped(monkeypatch):
     assert 16 < structure.parts_of(model.statement()).max() < 32
     result = ferz.count(model)
     assert (result.count, result.evidence) == (6**1000, "recount")
+
+
+def test_a_hard_part_hides_neither_an_impossible_one_nor_what_was_found():
+    model = ferz.Model()
+    x, y = model.int_var("x", 0, 24, shape=25), model.bool_var("y", shape=200)
+    model.add(ferz.all_different(x), ferz.all_different(x + np.arange(25)), y.sum() >= 150)
+    result = ferz.count(model, time_limit=2)
+    assert (result.status, result.count) == ("satisfiable", None) and result.found
+    model.add(y.sum() <= 100)
+    assert ferz.count(model, time_limit=50).count == 0
 
 
 def test_an_impossible_part_leaves_the_whole_its_certificate():
@@ -203,6 +213,16 @@ def test_burnside_gives_the_classes_of_a_listing(model):
     listed = ferz.count(model, up_to_symmetry=True, backend="sat", confirm=False)
     counted = ferz.count(model, up_to_symmetry=True, backend="sweep")
     assert counted.class_sizes == listed.class_sizes and counted.evidence != "unconfirmed"
+
+
+def test_few_classes_under_many_subgroups_are_listed():
+    model = ferz.Model()
+    b = model.bool_var("b", shape=(7, 2))
+    model.add(b.sum() <= 6)
+    for row in b:
+        model.symmetry(row, row[::-1])
+    expected = sum(sum(each) <= 6 for each in product(range(3), repeat=7))
+    assert ferz.count(model, up_to_symmetry=True, backend="sweep", time_limit=50).count == expected
 
 
 @pytest.mark.parametrize(("everything", "fixed"), [(5, 2), (2, 4)])

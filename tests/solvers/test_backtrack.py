@@ -10,9 +10,10 @@ import pytest
 import ferz
 from ferz.core.deadline import NEVER
 from ferz.models import knight, queens, tiling
-from ferz.search.confirmation import confirm
+from ferz.search.confirmation import Confirmation, confirm
 from ferz.search.policy import tuning
 from ferz.solvers.backtrack import walkers
+from ferz.verification.evidence import Evidence
 from tests.oracles import all_solutions, brute_force
 from tests.solvers.test_sweep import latin_squares, magic_squares, pentominoes
 
@@ -175,6 +176,14 @@ def test_executors_and_checkpoints(monkeypatch, tmp_path):
     result = ferz.count(queens(12), **NAMED, checkpoint=path, workers=1)
     assert (result.count, result.evidence) == (14200, "recount")
     assert ferz.count(queens(12), **NAMED, checkpoint=path).count == 14200
+
+
+def test_a_checkpoints_agreement_is_not_what_is_required(monkeypatch, tmp_path):
+    agreement = Confirmation(Evidence.AGREEMENT, "cpsat")
+    monkeypatch.setattr("ferz.search.work.confirm", lambda *given: (agreement, 0))
+    options = {"checkpoint": tmp_path / "queens.json"}
+    assert ferz.count(queens(6), **options).evidence == "agreement"
+    assert ferz.count(queens(6), **options, **NAMED, confirm="require").evidence == "recount"
 
 
 def test_its_limits():

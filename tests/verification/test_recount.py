@@ -4,6 +4,7 @@ import inspect
 import os
 import random
 import sys
+import tracemalloc
 from collections import Counter
 from functools import partial
 from itertools import product
@@ -38,8 +39,8 @@ def recounted(model, draw, over=None, threads=1, memory=1 << 30):
     size = draw.choice([1, 1, 2])
     steps = [atoms[at : at + size] for at in range(2, len(atoms), size)]
     over = np.arange(form.declared) if over is None else over
-    means = recount.Means(NEVER.within(2).check, threads, memory)
-    return +recount.recount(form, over, Itinerary(steps, draw.random() < 0.7), means).counts
+    limits = recount.Limits(NEVER.within(2).check, threads, memory)
+    return +recount.recount(form, over, Itinerary(steps, draw.random() < 0.7), limits).counts
 
 
 def check_plain(twin, expected):
@@ -68,7 +69,7 @@ def test_random_models_in_random_orders(monkeypatch):
     """A bad order may need too much memory, which the limit cuts short."""
     answered = Counter()
     monkeypatch.setattr(layers, "MOST_TRIES", 1 << 12)
-    monkeypatch.setattr(recount.Means, "__init__", small(recount.Means.__init__))
+    monkeypatch.setattr(recount.Limits, "__init__", small(recount.Limits.__init__))
     for seed in range(MODELS):
         twin = RandomModel(random.Random(seed))
         expected = brute_force(twin.model, twin.holds)
@@ -86,11 +87,13 @@ def test_random_models_in_random_orders(monkeypatch):
 
 
 def small(start):
-    """Means that give up after some thousands of calls."""
+    """Limits that give up after some thousands of calls."""
 
-    def limited(means, check, threads, memory):
+    def limited(limits, check, threads, memory):
         calls = iter(range(2000))
-        start(means, lambda: next(calls, None) is None and NEVER.within(0).check(), threads, memory)
+        start(
+            limits, lambda: next(calls, None) is None and NEVER.within(0).check(), threads, memory
+        )
 
     return limited
 
@@ -123,7 +126,13 @@ def test_published_counts_are_confirmed(source, monkeypatch):
 
 @pytest.mark.parametrize("backend", ["sweep", "backtrack"])
 def test_many_bins_batches_and_threads_change_nothing(monkeypatch, backend):
-    for name, value in {"BATCH": 256, "SMALL_BATCH": 64, "BIN": 64, "UNMERGED": 1e-6}.items():
+    for name, value in {
+        "BATCH": 256,
+        "SMALL_BATCH": 64,
+        "BREADTH": 999,
+        "BIN": 64,
+        "UNMERGED": 1e-6,
+    }.items():
         monkeypatch.setattr(layers, name, value)
     monkeypatch.setattr("ferz.search.policy.checking._listing_may_confirm", lambda *given: False)
     result = ferz.count(queens(10), backend=backend, workers=3)
@@ -157,11 +166,24 @@ def test_it_keeps_to_its_memory():
     form = lower(queens(13).statement())
     steps = np.arange(1, 170).reshape(13, 13).tolist()
     count = partial(
-        recount.recount, form, np.arange(169), means=recount.Means(NEVER.check, 1, 4 << 20)
+        recount.recount, form, np.arange(169), limits=recount.Limits(NEVER.check, 1, 4 << 20)
     )
     with pytest.raises(ferz.MemoryLimitError):
         count(Itinerary(steps, merging=True))
     count(Itinerary(steps, merging=False)).check({0: 73712})
+
+
+def test_depth_first_takes_little_memory_however_many_moves_a_step_has():
+    model = ferz.Model()
+    model.add(model.int_var("x", 0, 249, shape=3).sum() != 5)
+    form, limits = lower(model.statement()), recount.Limits(NEVER.check, 2, 1 << 30)
+    tracemalloc.start()
+    try:
+        residues = recount.recount(form, np.arange(3), Itinerary([], merging=False), limits)
+        assert tracemalloc.get_traced_memory()[1] < 30 << 20
+    finally:
+        tracemalloc.stop()
+    residues.check({0: 250**3 - 21})
 
 
 def weighted():

@@ -118,3 +118,28 @@ def test_a_recount_replaces_the_proofs_of_a_listing_that_was_dropped(monkeypatch
     result = ferz.count(knight(6, 7), save=tmp_path / "a.zip", workers=1)
     assert (result.evidence, result.stats["cubes"] > 2) == ("recount", True)
     assert ferz.verify(tmp_path / "a.zip").count == 1_067_638
+
+
+@pytest.mark.parametrize("backend", ["auto", "sat", "cpsat", "sweep", "backtrack", "ganak"])
+@pytest.mark.parametrize("classes", [False, True])
+@pytest.mark.parametrize("size", [3, 6])
+def test_whatever_an_engine_saves_verifies(backend, classes, size, tmp_path):
+    options = {"backend": backend, "up_to_symmetry": classes, "save": tmp_path / "a.zip"}
+    expected = (size == 6) * (1 if classes else 4)
+    assert ferz.count(queens(size), **options).count == expected
+    assert ferz.verify(options["save"]).count == expected
+    if backend == "ganak" or (backend == "backtrack" and classes):
+        with pytest.raises(ferz.UnsupportedError, match="list"):
+            ferz.for_each(queens(size), print, **options)
+    else:
+        assert ferz.for_each(queens(size), repr, **options).count == expected
+        assert ferz.verify(options["save"]).count == expected
+
+
+def test_classes_under_a_symmetry_of_values(tmp_path):
+    model = ferz.Model()
+    x = model.bool_var("x", shape=2)
+    model.add(ferz.array([x[0] == each, x[1] != each]).sum() == 1 for each in (0, 1))
+    model.symmetry(x, values={0: 1, 1: 0})
+    ferz.count(model, up_to_symmetry=True, backend="sweep", save=tmp_path / "a.zip")
+    assert ferz.verify(tmp_path / "a.zip").count == 1

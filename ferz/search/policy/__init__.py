@@ -30,7 +30,7 @@ The constants are in `tuning`.
 
 from ferz.search import actions as do
 from ferz.search.actions import Action
-from ferz.search.policy import checking, counting, optimum, tuning
+from ferz.search.policy import checking, counting, cubes as cubes, optimum, tuning
 from ferz.search.policy.tuning import Effort
 from ferz.search.situation import Features, Goal, History, Phase, Request, Searching
 from ferz.solvers.engines import CPSAT, PARITY, SAT, SWEEP, Capabilities
@@ -71,7 +71,9 @@ def searchers(request: Request, features: Features) -> list[Capabilities]:
 def _lists_to_confirm(request: Request) -> bool:
     """Whether the engine that is named answers by counting, so that a listing is by another."""
     named = request.backend
-    return bool(named and "count" in named.questions and request.is_plain and request.counts_first)
+    if not named or "count" not in named.questions:
+        return False
+    return "list" not in named.questions or (request.is_plain and request.counts_first)
 
 
 def _ending(request: Request, history: History) -> Action | None:
@@ -208,7 +210,7 @@ def _lowering(request: Request, history: History) -> Action:
     many = request.goal in (Goal.COUNT, Goal.ALL) and not request.under_test
     if history.symmetries is None and (request.up_to_symmetry or (many and lister is not SWEEP)):
         return counting.establishing(request)
-    # Comparing far corners of a board would only hinder those that are recounted.
+    # Comparing far corners of a board only hinders a counter, but saved classes rest on that.
     if lister and lister.recounted and not (request.saving and request.up_to_symmetry):
         return do.Lower("it takes the model as it is")
     return do.Lower("a search needs the normal form", breaking=True)

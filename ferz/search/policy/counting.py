@@ -15,7 +15,7 @@ import math
 from ferz.search import actions as do
 from ferz.search.actions import Action
 from ferz.search.policy import tuning
-from ferz.search.situation import Goal, History, Request
+from ferz.search.situation import Goal, History, Phase, Request
 from ferz.solvers.engines import BACKTRACK, GANAK, PARITY, SWEEP
 from ferz.verification.classes import MAX_ORDER
 
@@ -41,7 +41,7 @@ def counting(request: Request, history: History) -> Action | None:
             if action := _classifying(request, history):
                 return action
         elif structure.divisible:
-            return do.Divide("it has independent parts")
+            return _dividing(request, history)
     if request.backend:
         return _named(request, history)
     return _race(request, history) if _is_open(request, history) else None
@@ -78,6 +78,17 @@ def fits(request: Request, solutions: float) -> bool:
     )
 
 
+def _dividing(request: Request, history: History) -> Action | None:
+    """A search of the whole goes first: a part with no solution must not wait for a hard one."""
+    named = request.backend
+    if named and "count" not in named.questions and request.saving:
+        # Whoever names a search for saved evidence has asked for its proofs.
+        return None
+    tried = history.found or history.engines(Phase.REFUSED) or history.searched >= tuning.DIVIDING
+    due = tried or (named and "count" in named.questions)
+    return do.Divide("it has independent parts") if due else None
+
+
 def _classifying(request: Request, history: History) -> Action | None:
     if history.symmetries is None:
         return do.Establish("classes need symmetry", proposed=True)
@@ -86,7 +97,7 @@ def _classifying(request: Request, history: History) -> Action | None:
     else:
         moment = tuning.CLASSIFYING * history.symmetries + tuning.LOADING * (not history.warm)
         due = history.searched >= max(moment, tuning.LEAST_BUDGET * request.saving)
-    takes = history.symmetries <= MAX_ORDER or request.backend is GANAK
+    takes = history.symmetries <= MAX_ORDER or not request.can_list_classes
     return do.Classify("there may be too many classes to list") if due and takes else None
 
 

@@ -52,8 +52,12 @@ DENSE_EACH = 1e-4
 # Ganak joins in where a plan's guess passes the first of these. The sweep leaves it a core to
 # itself from the second on.*
 WIDE_ORDER, NARROW_ORDER = 1e12, 1e9
+# A model is divided into its parts once it has a solution, or has been searched for so long.
+DIVIDING = 1.0
 # Classes are listed this long for each symmetry, before Burnside's lemma takes over.*
 CLASSIFYING = 0.005
+# It hands back to the listing after this many counts, and one more for each so many classes.*
+FIXED_COUNTS, CLASSES_A_COUNT = 40, 200
 # An attempt gets a share of the listing's time, but this at least. The next comes once the listing
 # has run this many times as long. So both engines cost little more than the better would alone.
 SHORTEST_ATTEMPT, AGAIN = 0.3, 4
@@ -125,6 +129,10 @@ def listing_seconds(count: float, variables: int) -> float:
 
 def budget_for(seconds: float) -> float:
     return max(BUDGET_FACTOR * seconds, LEAST_BUDGET)
+
+
+def most_fixed_counts(classes: int) -> int:
+    return FIXED_COUNTS + classes // CLASSES_A_COUNT
 
 
 def recount_budget(seconds: float) -> float:

@@ -38,11 +38,13 @@ UNBOUNDED = 1 << 62
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Side:
-    """Unless an excuse is chosen, the chosen amounts add up to within the bounds, or if `unequal`,
-    to anything but that one value."""
+    """Unless an exemption is chosen, the chosen amounts add up to within the bounds.
+
+    If `unequal`, the bounds are one value, and they add up to any other.
+    """
 
     amounts: Ints
-    excuses: Ints
+    exemptions: Ints
     least: int
     most: int
     unequal: bool
@@ -200,10 +202,10 @@ class Cover:
             floors = np.minimum(coefs * self.lo, coefs * self.hi) * (self._firsts == self.lo)
             amounts = coefs[self.atoms] * self.values - floors[self.atoms]
             target = -int(rows.constants[at] + floors.sum())
-            excuse = self.option_of(ints([guard >> 1]), ints([guard & 1]))
+            exemption = self.option_of(ints([guard >> 1]), ints([guard & 1]))
             least = -UNBOUNDED if linear.relation is Op.LE else target
             unequal = linear.relation is Op.NE
-            self.sides.append(Side(amounts, excuse[excuse >= 0], least, target, unequal))
+            self.sides.append(Side(amounts, exemption[exemption >= 0], least, target, unequal))
 
 
 def _is_short(linear: Linear) -> Mask:

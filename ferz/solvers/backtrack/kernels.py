@@ -16,14 +16,14 @@ from ferz.core.ragged import Floats, Ints
 # In place of an item to branch on.
 DEAD, SOLVED = -1, -2
 # In place of a total.
-EXCUSED = -(2**63)
+EXEMPT = -(2**63)
 # With no more options alive than this, they are counted one by one, and otherwise item by item.
 FEW = 64
 
 
 class Tables(NamedTuple):
     # (options, words): the options that stay alive once this one is chosen.
-    spared: Ints
+    compatible: Ints
     # (item words, options): the items that an option is in.
     covered: Ints
     # (items, words), and (items, 2): the words that hold an item's options.
@@ -31,8 +31,8 @@ class Tables(NamedTuple):
     spans: Ints
     # (sums, options)
     amounts: Ints
-    # (sums, 3, words): the options that raise a sum, that lower it, and that excuse it.
-    movers: Ints
+    # (sums, 3, words): the options that raise a sum, that lower it, and that exempt it.
+    signs: Ints
     # (sums, 6): its bounds, whether they are the one value to avoid, the least and the most that an
     # option raises it by, and the most that one lowers it by.
     sums: Ints
@@ -47,7 +47,7 @@ def fill(items: Ints, starts: Ints, bits: Ints) -> None:
 
 
 @inner
-def separate(items: Ints, starts: Ints, spared: Ints, bits: Ints) -> None:
+def separate(items: Ints, starts: Ints, compatible: Ints, bits: Ints) -> None:
     """Take the options of each group out of one another's rows. `bits` is a row of zeros."""
     for at in range(len(starts) - 1):
         group, first, end = items[starts[at] : starts[at + 1]], len(bits), 0
@@ -56,7 +56,7 @@ def separate(items: Ints, starts: Ints, spared: Ints, bits: Ints) -> None:
             first, end = min(first, option >> 6), max(end, (option >> 6) + 1)
         for option in group:
             for word in range(uint64(first), uint64(end)):
-                spared[option, word] &= ~bits[word]
+                compatible[option, word] &= ~bits[word]
         for option in group:
             bits[option >> 6] = 0
 
@@ -84,36 +84,35 @@ def _alive_among(node: Ints, bits: Ints, first: int, end: int) -> int:
 @inner
 def _sums_can_hold(tables: Tables, parent: Ints, option: int, node: Ints) -> bool:
     """Add the option's amounts. A sum that has no room left kills the options that raise it."""
-    words, first = tables.spared.shape[1], len(node) - len(tables.sums)
+    words, first = tables.compatible.shape[1], len(node) - len(tables.sums)
     for at in range(len(tables.sums)):
-        movers, limits, total = tables.movers[at], tables.sums[at], parent[first + at]
-        if total == EXCUSED or movers[2, option >> 6] >> (option & 63) & 1:
-            node[first + at] = EXCUSED
+        signs, total = tables.signs[at], parent[first + at]
+        least, most, unequal, least_rise, most_rise, most_fall = tables.sums[at]
+        if total == EXEMPT or signs[2, option >> 6] >> (option & 63) & 1:
+            node[first + at] = EXEMPT
             continue
         node[first + at] = total = total + tables.amounts[at, option]
-        if _alive_among(node, movers[2], 0, words):
+        if _alive_among(node, signs[2], 0, words):
             continue
-        raising, lowering = (
-            _alive_among(node, movers[0], 0, words),
-            _alive_among(node, movers[1], 0, words),
-        )
-        if limits[2]:
-            if not raising and not lowering and total == limits[0]:
-                return False
+        raising = _alive_among(node, signs[0], 0, words)
+        lowering = _alive_among(node, signs[1], 0, words)
         # A product could overflow, and a quotient cannot.
-        elif (limits[0] - total - 1) // limits[4] >= raising or (total - limits[1] - 1) // limits[
-            5
-        ] >= lowering:
+        too_low = (least - total - 1) // most_rise >= raising
+        too_high = (total - most - 1) // most_fall >= lowering
+        if unequal:
+            if not raising and not lowering and total == least:
+                return False
+        elif too_low or too_high:
             return False
-        elif not lowering and total + limits[3] > limits[1]:
+        elif not lowering and total + least_rise > most:
             for word in range(words):
-                node[word] &= ~movers[0, word]
+                node[word] &= ~signs[0, word]
     return True
 
 
 @inner
 def _fewest_by_item(tables: Tables, node: Ints) -> int:
-    words, best, fewest = tables.spared.shape[1], SOLVED, 1 << 62
+    words, best, fewest = tables.compatible.shape[1], SOLVED, 1 << 62
     for word in range(len(tables.covered)):
         left = node[words + word]
         while left and fewest > 1:
@@ -129,7 +128,7 @@ def _fewest_by_item(tables: Tables, node: Ints) -> int:
 @inner
 def _scarcest(tables: Tables, node: Ints, alive: Ints) -> int:
     """The open item with the fewest options. Where few are alive, 64 items are tallied at once."""
-    words, count, best, fewest = tables.spared.shape[1], 0, SOLVED, 4
+    words, count, best, fewest = tables.compatible.shape[1], 0, SOLVED, 4
     for word in range(words):
         left = node[word]
         while left:
@@ -161,9 +160,9 @@ def _scarcest(tables: Tables, node: Ints, alive: Ints) -> int:
 @inner
 def _choose(tables: Tables, parent: Ints, option: int, node: Ints, alive: Ints) -> int:
     """Make the node that has the option chosen, and return what to branch on there."""
-    words = uint64(tables.spared.shape[1])
+    words = uint64(tables.compatible.shape[1])
     for word in range(words):
-        node[word] = parent[word] & tables.spared[uint64(option), word]
+        node[word] = parent[word] & tables.compatible[uint64(option), word]
     for word in range(uint64(len(tables.covered))):
         node[words + word] = parent[words + word] & ~tables.covered[word, uint64(option)]
     return _scarcest(tables, node, alive) if _sums_can_hold(tables, parent, option, node) else DEAD

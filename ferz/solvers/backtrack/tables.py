@@ -32,17 +32,17 @@ def bytes_needed(cover: Cover, walkers: int) -> int:
 
 def tables_of(cover: Cover) -> Tables:
     options, items, words = cover.options, cover.items, words_for(cover.options)
-    spared = np.full((options, words), -1)
-    separate(cover.groups.items, cover.groups.starts, spared, np.zeros(words, np.int64))
+    compatible = np.full((options, words), -1)
+    separate(cover.groups.items, cover.groups.starts, compatible, np.zeros(words, np.int64))
     covered = np.zeros((words_for(len(items)), options), np.int64)
     owners = owners_of(items.starts)
     np.bitwise_or.at(covered, (owners >> 6, items.items), 1 << (owners & 63))
     ends = [fold(how, items.items >> 6, items.starts) for how in (np.minimum, np.maximum)]
     amounts = np.zeros((len(cover.sides), options), np.int64)
-    movers, sums = np.zeros((len(amounts), 3, words), np.int64), []
-    for own, bits, side in zip(amounts, movers, cover.sides, strict=True):
+    signs, sums = np.zeros((len(amounts), 3, words), np.int64), []
+    for own, bits, side in zip(amounts, signs, cover.sides, strict=True):
         own[: len(side.amounts)] = side.amounts
-        bits[:] = [*map(packed, (own > 0, own < 0, np.isin(np.arange(options), side.excuses)))]
+        bits[:] = [*map(packed, (own > 0, own < 0, np.isin(np.arange(options), side.exemptions)))]
         steps = (
             own[own > 0].min(initial=own.max(initial=1)),
             own.max(initial=1),
@@ -51,7 +51,7 @@ def tables_of(cover: Cover) -> Tables:
         sums.append((side.least, side.most, side.unequal, *steps))
     spans = np.column_stack([ends[0], ends[1] + 1])
     members = _bit_sets(items, options)
-    return Tables(spared, covered, members, spans, amounts, movers, ints(sums).reshape(-1, 6))
+    return Tables(compatible, covered, members, spans, amounts, signs, ints(sums).reshape(-1, 6))
 
 
 def possible(cover: Cover, cube: Cube) -> Mask:

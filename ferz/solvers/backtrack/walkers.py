@@ -21,7 +21,7 @@ CALL, ROUND = 0.001, 0.04
 
 def seconds_a_node(tables: Tables) -> float:
     """Roughly, as measured on queens, pentominoes and sudoku."""
-    return float(2e-8 + 6e-9 * tables.spared.shape[1] * (1 + len(tables.sums)))
+    return float(2e-8 + 6e-9 * tables.compatible.shape[1] * (1 + len(tables.sums)))
 
 
 @dataclass(slots=True, eq=False)
@@ -34,7 +34,7 @@ class Walker:
 
     def split(self, tables: Tables) -> "Walker | None":
         """Hand the options that are left at the shallowest depth to a new walker."""
-        words = tables.spared.shape[1]
+        words = tables.compatible.shape[1]
         for depth, item in enumerate(self.trail[: self.depth, 0].tolist()):
             if item != DEAD and (self.nodes[depth, :words] & tables.members[item]).any():
                 other = Walker(

@@ -22,7 +22,7 @@ from ferz.core.notation import in_decimal
 from ferz.core.operations import Op
 from ferz.core.ragged import Ints, ints
 from ferz.lowering import expand
-from ferz.verification.recount.layers import Means as Means, Walk
+from ferz.verification.recount.layers import Limits as Limits, Walk
 from ferz.verification.recount.rules import Rules
 from ferz.verification.recount.steps import Steps
 
@@ -47,13 +47,13 @@ class Residues:
                 )
 
 
-def recount(form: NormalForm, over: Ints, itinerary: Itinerary, means: Means) -> Residues:
+def recount(form: NormalForm, over: Ints, itinerary: Itinerary, limits: Limits) -> Residues:
     """Count the values that the columns `over` take, or raise `UnsupportedError`."""
     form, prime = expand(form, NEVER, lambda compound: False), _fresh_prime()
-    rules, counted = Rules(form, means.check), {*(over + 1).tolist()}
+    rules, counted = Rules(form, limits.check), {*(over + 1).tolist()}
     _check_determined(rules, counted, form.declared)
-    steps = Steps(rules, _order(rules, itinerary), means.check)
-    walk = Walk(steps.steps, steps.words, prime, means)
+    steps = Steps(rules, _order(rules, itinerary), limits.check)
+    walk = Walk(steps.steps, steps.words, prime, limits)
     sizes = (
         int(form.hi[each] - form.lo[each]) + 1 for each in counted.intersection(rules.unread())
     )
@@ -88,7 +88,9 @@ def _check_determined(rules: Rules, counted: set[int], declared: int) -> None:
     unknown = {each for each, own in rules.choices.items() if len(own) > 1} - counted
     if min(unknown, default=math.inf) > declared:
         return
-    equations = [each.amounts for each in rules.sums if each.relation is Op.EQ and not each.excuses]
+    equations = [
+        each.amounts for each in rules.sums if each.relation is Op.EQ and not each.exemptions
+    ]
     for mark in (each for each in rules.marks if each.needed and each.exclusive):
         times, variables = Counter(mark.choices), {rules.variable_of[each] for each in mark.choices}
         equations.append(
@@ -122,4 +124,4 @@ def warm_up() -> None:
     """Have numba load or compile the kernels now, so that this counts against no budget."""
     one = ints([1])
     form = NormalForm(one, one, 0, (), (), {}, None)
-    recount(form, np.arange(0), Itinerary([], True), Means(NEVER.check, 1, 1 << 20))
+    recount(form, np.arange(0), Itinerary([], True), Limits(NEVER.check, 1, 1 << 20))

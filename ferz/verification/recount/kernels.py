@@ -20,7 +20,7 @@ FRESH, PASSED, FIRST_NAME = 0, 1, 2
 # What a sum may be, as bits of a set.
 OPEN, MET, BROKEN = 1, 2, 4
 # In place of an amount.
-EXCUSED = -(2**63)
+EXEMPT = -(2**63)
 
 
 class Step(NamedTuple):
@@ -80,7 +80,7 @@ def _add_amounts(step: Step, move: int, state: Ints) -> bool:
     for at in range(len(step.sums)):
         place, mask, highest, below, above, fatal, first, end = step.sums[at]
         value, amount, outcome = _get(state, place, mask), step.amounts[move, at], OPEN
-        if value == mask - 1 or amount == EXCUSED:
+        if value == mask - 1 or amount == EXEMPT:
             outcome = MET
         elif value == mask:
             outcome = BROKEN

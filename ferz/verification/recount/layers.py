@@ -20,6 +20,8 @@ T = TypeVar("T")
 # In words: the children made at once, with merging and without, and a bin that fits a cache.
 BATCH, SMALL_BATCH, BIN = 1 << 19, 1 << 15, 1 << 16
 MOST_BINS = 256
+# A depth-first walk is shared out before its children could take this many words.
+BREADTH = 1 << 20
 # Children wait unmerged until they take this share of the memory.
 UNMERGED = 0.2
 # The heap is trimmed each time that this share has been freed.
@@ -29,7 +31,7 @@ MOST_TRIES = 1 << 23
 
 
 @dataclass(frozen=True, slots=True)
-class Means:
+class Limits:
     # Raises when the work is to stop. Any thread may call it.
     check: Callable[[], None]
     threads: int
@@ -38,11 +40,11 @@ class Means:
 
 
 class Walk:
-    def __init__(self, steps: list[Step], words: int, prime: int, means: Means) -> None:
-        self._steps, self._prime, self._means = steps, prime, means
+    def __init__(self, steps: list[Step], words: int, prime: int, limits: Limits) -> None:
+        self._steps, self._prime, self._limits = steps, prime, limits
         self._first = np.array([[0] * words + [1]], np.int64)
         self._failed, self._lock = False, threading.Lock()
-        # In bytes: the records that are held, those of them that wait to be merged, and those freed.
+        # In bytes: the records that are held, those that wait to be merged, and those freed.
         self._held = self._waiting = self._freed = 0
 
     def merging(self) -> Ints:
@@ -61,11 +63,12 @@ class Walk:
     def depth_first(self) -> Ints:
         """The same in little memory, where few states are alike and merging would not pay."""
         records, done = self._first, 0
-        while done < len(self._steps) and 0 < records.size < BATCH // 2:
-            records = np.concatenate([*self._children(self._steps[done], records, BATCH)])
-            done += 1
+        for step in self._steps:
+            if not 0 < records.size * len(step.marks) < BREADTH:
+                break
+            records, done = np.concatenate([*self._children(step, records, BATCH)]), done + 1
         ends = [self._first[:0]]
-        parts = 1 + 8 * self._means.threads * (records.size >= BATCH // 2)
+        parts = 1 + 8 * self._limits.threads * (len(records) > 0 and done < len(self._steps))
         shares = (records[at::parts].copy() for at in range(parts))
         self._each(lambda share: ends.append(self._finish(done, share)), shares, parts)
         return np.concatenate(ends)
@@ -78,7 +81,7 @@ class Walk:
                 pending.pop()
             elif depth < len(self._steps):
                 pending.append(self._children(self._steps[depth], batch, SMALL_BATCH))
-                self._charge(0, len(pending) * self._means.threads * 8 * SMALL_BATCH)
+                self._charge(0, len(pending) * self._limits.threads * 8 * SMALL_BATCH)
             else:
                 ends = self._merged(np.concatenate([ends, batch]))
         return ends
@@ -87,14 +90,14 @@ class Walk:
         moves, width = len(step.marks), parents.shape[1]
         most = 1 + MOST_TRIES // (1 + moves * (width + len(step.sums)))
         while len(parents):
-            self._means.check()
+            self._limits.check()
             room = np.empty((moves + min(words // width, moves * len(parents)), width), np.int64)
             taken, made = expand(step, parents[:most], room, np.empty(moves, np.int64))
             parents = parents[taken:]
             yield room[:made]
 
     def _until_full(self, layer: list[Ints]) -> Iterator[Ints]:
-        while layer and self._waiting <= UNMERGED * self._means.memory:
+        while layer and self._waiting <= UNMERGED * self._limits.memory:
             yield layer.pop()
 
     def _scatter(self, step: Step, bins: list[list[Ints]], parents: Ints) -> None:
@@ -110,7 +113,7 @@ class Walk:
         self._charge(-parents.nbytes)
 
     def _gather(self, parts: list[Ints]) -> None:
-        self._means.check()
+        self._limits.check()
         records = np.concatenate([self._first[:0], *parts])
         parts.clear()
         parts.append(merged := self._merged(records))
@@ -125,10 +128,10 @@ class Walk:
         with self._lock:
             self._held, self._waiting = self._held + more, self._waiting + max(0, more)
             self._freed -= min(0, more)
-            if self._freed > TRIMMED * self._means.memory:
+            if self._freed > TRIMMED * self._limits.memory:
                 self._freed = 0
                 trim()
-        if self._held + besides > self._means.memory:
+        if self._held + besides > self._limits.memory:
             raise MemoryError
 
     def _each(self, work: Callable[[T], object], items: Iterator[T], most_threads: int) -> None:
@@ -144,7 +147,7 @@ class Walk:
                 self._failed = True
                 raise
 
-        others = [in_thread(serve) for _ in range(min(self._means.threads, most_threads) - 1)]
+        others = [in_thread(serve) for _ in range(min(self._limits.threads, most_threads) - 1)]
         try:
             serve()
         finally:

@@ -48,8 +48,8 @@ class Sum:
     relation: Op | None
     # For each variable, the amount of each of its choices.
     amounts: dict[int, dict[int, int]] = field(default_factory=dict)
-    # The choices of one variable that excuse the rule.
-    excuses: list[int] = field(default_factory=list)
+    # The choices of one variable under which its guard fails.
+    exemptions: list[int] = field(default_factory=list)
     bounds: tuple[int, int] = (0, 0)
     # For a table: for each allowed row, the amount that it takes from each variable.
     rows: list[dict[int, int]] | None = None
@@ -186,7 +186,9 @@ class Rules:
             if linear.relation is Op.EQ and guard == TRUE and terms.get(self._cost) == -1:
                 self._namings.append((terms, constant))
             else:
-                self._sum(terms, constant, linear.relation).excuses = self._making_true(guard ^ 1)
+                self._sum(terms, constant, linear.relation).exemptions = self._making_true(
+                    guard ^ 1
+                )
 
     def _add_tally(self, cost: int) -> None:
         """A cost that only one equation reads needs no choices, and so can be of any width."""

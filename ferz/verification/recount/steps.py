@@ -9,7 +9,7 @@ import numpy as np
 from ferz.core.errors import UnsupportedError
 from ferz.core.operations import Op
 from ferz.core.ragged import Ints, ints
-from ferz.verification.recount.kernels import BROKEN, EXCUSED, FIRST_NAME, MET, OPEN, PASSED, Step
+from ferz.verification.recount.kernels import BROKEN, EXEMPT, FIRST_NAME, MET, OPEN, PASSED, Step
 from ferz.verification.recount.rules import Cycle, Mark, Rules, Sum
 
 MOST_MOVES, MOST_WORDS, MOST_ENTRIES = 1 << 14, 128, 1 << 25
@@ -83,7 +83,7 @@ class Steps:
         by_time = defaultdict(list)
         for variable, amounts in rule.amounts.items():
             by_time[self._time[next(iter(amounts))]].append(variable)
-        guarded = self._time[rule.excuses[0]] if rule.excuses else -1
+        guarded = self._time[rule.exemptions[0]] if rule.exemptions else -1
         times = self._times[rule] = {*by_time, guarded} - {-1} or {0}
         spans = {each: (min(at.values()), max(at.values())) for each, at in rule.amounts.items()}
         least = most = rule.constant
@@ -165,7 +165,7 @@ class Steps:
             if mark.exclusive and len({*mark.choices}) < len(mark.choices):
                 self._barred |= {each for each, n in Counter(mark.choices).items() if n > 1}
 
-    def _moves(self, variables: list[int]) -> list[Move]:
+    def _moves(self, variables: list[int], summed: set[int]) -> list[Move]:
         """Those that break no mark and no node's degree by themselves.
 
         A choice that has no part in any rule is left out of its moves.
@@ -177,7 +177,7 @@ class Steps:
                 marks, clear = self._marks[choice], self._clear[choice]
                 if choice in self._barred:
                     continue
-                if not (marks or choice in self._edges or choice in self._summed):
+                if not (marks or choice in self._edges or choice in summed):
                     moves += before
                     continue
                 moves += [
@@ -200,7 +200,7 @@ class Steps:
     def _degrees(self, move: Move) -> Counter[Node]:
         return Counter(node for edge in self._edges_of(move) for node in edge)
 
-    def _led(self, at: int, moves: list[Move]) -> tuple[tuple[int, int], list[list[Move]]]:
+    def _by_lead(self, at: int, moves: list[Move]) -> tuple[tuple[int, int], list[list[Move]]]:
         """A field that must be completed now, and the moves that do so from each of its values."""
         marks = [e for e in self._closing[at] if isinstance(e, Mark) and e.needed and e.exclusive]
         if marks:
@@ -217,14 +217,14 @@ class Steps:
 
     def _step(self, at: int, variables: list[int]) -> Step:
         sums, closing = self._sums_at[at], self._closing[at]
-        self._summed = {
+        summed = {
             choice
             for rule in sums
             for variable in variables
             for choice in self._rules.choices[variable]
-            if rule.amounts.get(variable, {}).get(choice) or choice in rule.excuses
+            if rule.amounts.get(variable, {}).get(choice) or choice in rule.exemptions
         }
-        lead, lists = self._led(at, self._moves(variables))
+        lead, lists = self._by_lead(at, self._moves(variables, summed))
         moves = [move for each in lists for move in each]
         self._entries += len(moves) * (self.words + len(sums))
         if self._entries > MOST_ENTRIES:
@@ -262,15 +262,16 @@ class Steps:
         variable_of = self._rules.variable_of
         for column, rule in enumerate(sums):
             self._check()
-            stage, excuses = self._stages[rule][at], set(rule.excuses)
+            stage, exemptions = self._stages[rule][at], set(rule.exemptions)
             shift, self._bases[rule] = self._bases[rule] - stage.base, stage.base
             amounts[:, column] = [
                 shift + sum(rule.amounts.get(variable_of[each], {}).get(each, 0) for each in made)
-                if excuses.isdisjoint(made)
-                else EXCUSED
+                if exemptions.isdisjoint(made)
+                else EXEMPT
                 for made, *_ in moves
             ]
-            span = len(allowed), len(allowed := allowed + stage.allowed)
+            span = len(allowed), len(allowed) + len(stage.allowed)
+            allowed += stage.allowed
             outcomes = OUTCOMES[rule.relation]
             rows.append((*self._fields[rule], stage.highest, *outcomes, stage.fatal, *span))
         return ints(rows).reshape(-1, 8), ints(allowed), amounts
