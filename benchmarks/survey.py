@@ -177,7 +177,7 @@ def summary(timings):
         )
         yield Row(job, "", f"CPMpy wins {lost}", result, f"{least}x", mean >= least)
     due = [each.evidence for each in timings if each.evidence != "witness"]
-    share = sum(each in ("certificate", "proof", "agreement") for each in due) / len(due)
+    share = sum(each in ("certificate", "proof", "recount", "agreement") for each in due) / len(due)
     kinds = ", ".join(f"{due.count(each)} {each}" for each in sorted(set(due)))
     yield Row(f"**{len(due)} answers to confirm**", kinds, "", f"{share:.1%}", "95%", share >= 0.95)
     slow = sum(not each.row.met for each in timings)
