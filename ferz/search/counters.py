@@ -7,7 +7,7 @@ from time import monotonic
 
 import numpy as np
 
-from ferz.core.deadline import Deadline
+from ferz.core.deadline import NEVER, Deadline
 from ferz.core.errors import (
     FerzError,
     MemoryLimitError,
@@ -129,15 +129,15 @@ class Counters:
     def _stop_counting(self) -> None:
         while self._in_background:
             engine, task = self._in_background.popitem()
-            engine.load(Deadline()).stop(task)
+            engine.load(NEVER).stop(task)
 
     def recount(self, action: do.Recount) -> None:
         """It is held against the count, or else against the listing, which must then be over."""
         history, state = self._history, self._history.recounting
         claimed, begun = history.found if history.count is None else history.count, monotonic()
-        task = self._context.whole_task(action.engine, action.cores)
         try:
             if self._recounter is None:
+                task = self._context.whole_task(action.engine, action.cores)
                 state.budget, state.ended = action.seconds, False
                 itinerary = action.engine.load(task.deadline).itinerary(task)
                 # There is none on some variables if there is none on all.
@@ -149,7 +149,7 @@ class Counters:
                 self._context.ground_the_count(grounds)
         except (TimeLimitError, *SETBACKS) as error:
             self._stop_recounting()
-            task.deadline.check()
+            self._context.deadline.check()
             state.ended, state.refused = True, not isinstance(error, TimeLimitError)
             self._context.error = error if state.refused else self._context.error
         finally:

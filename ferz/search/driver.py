@@ -98,8 +98,6 @@ class Run:
         self._searches: dict[Capabilities, Cubes] = {}
         self._given: list[Ints] = []
         self._handover: Handover | None = None
-        # Whether the form that is searched has symmetry broken.
-        self._broken = False
         # The solutions given so far, by the size of their class.
         self._tally = Counter[int]()
 
@@ -284,7 +282,6 @@ class Run:
 
     def _lower(self, action: do.Lower) -> None:
         question, deadline = self.question, self._deadline
-        self._broken = bool(question.group and action.breaking)
         if question.group and action.breaking:
             self._form = lower(
                 with_symmetry_broken(question.statement, question.group, deadline), deadline
@@ -305,7 +302,8 @@ class Run:
 
     def _start_search(self, action: do.Search) -> None:
         engine, whole = action.engine, action.keep or self.goal is not Goal.COUNT
-        if engine.recounted and not (self._broken or self._request.needs_cubes):
+        is_broken = self._form.statement is not self.question.statement
+        if engine.recounted and not (is_broken or self._request.needs_cubes):
             return self._start_whole(engine, whole)
         task = self._context.task(engine, self._form, action.cores)
         task = replace(task, impatient=action.impatient, brief=action.brief)

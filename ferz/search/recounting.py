@@ -5,7 +5,6 @@ from typing import Any
 
 from ferz.core.claim import Itinerary
 from ferz.core.deadline import POLL, Deadline
-from ferz.core.errors import TimeLimitError
 from ferz.processes.loading import load
 from ferz.processes.threads import in_background
 from ferz.solvers.protocol import Task
@@ -33,8 +32,7 @@ class Recounter:
         """The `Residues`, or None if they do not come in a moment. Raises what it raised."""
         if wait([self._future], min(POLL, max(0, self._whole.remaining))).done:
             return self._future.result()
-        if self._whole.remaining <= 0:
-            raise TimeLimitError("the time limit ran out")
+        self._whole.check()
         return None
 
     def close(self) -> None:

@@ -25,15 +25,15 @@ class _OtherFormula(Exception):
     pass
 
 
-def replay_proof(archive: Archive, threads: int) -> Group | None:
-    """Raise unless the saved parts establish the claim. Returns the symmetries that they use."""
+def replay_proof(archive: Archive, threads: int) -> None:
+    """Raise unless the saved parts establish the claim."""
     group = group_of(archive) if archive.symmetries else None
     # Version 1 did not record which of the first two blocks the breaking of symmetry had joined.
     # That only orders the formula, so each way is as good.
     for joined in [(), (0, 1), (0,), (1,)] if group and archive.claim.version == 1 else [()]:
         try:
             _replay(archive, group, joined, threads)
-            return group
+            return
         except _OtherFormula as error:
             mismatch = str(error)
     raise VerificationError(mismatch)

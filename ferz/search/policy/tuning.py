@@ -36,27 +36,27 @@ SYMMETRY_SECONDS, SYMMETRY_TERMS = 2.0, 200_000
 # What it takes to load a counting engine, and for each term to plan a sweep and to match the
 # symmetries. A listing gets as long as the sweep's share of that to finish.*
 LOADING, PLANNING, MATCHING = 0.3, 1e-5, 4e-6
-# What a state takes the sweep, on one core.*
+# What a state takes the sweep, on one core.
 STATE = 5e-8
 # A listing is left alone at least this long.*
 UNDISTURBED = 0.01
 # A listing of no more solutions and terms than these has so long to give a proof, before a recount.
 FEW_SOLUTIONS, FEW_TERMS, PROOF_FIRST = 400, 2000, 0.2
 # Backtracking suits a model that has no more sums and long clauses than this, and at least this
-# share of its variables in an exactly-one or an all_different.*
+# share of its variables in an exactly-one or an all_different.
 MOST_SIDES, LEAST_COVERED = 32, 0.8
-# The others get this share of the time that it should need, which symmetry cuts so many fold.*
+# The others get this share of the time that it should need, which symmetry cuts so many fold.
 RIVALS, SYMMETRY_GAIN = 0.15, 4
 # Its probes show solutions to be dense if they take no more than this each.
 DENSE_EACH = 1e-4
 # Ganak joins in where a plan's guess passes the first of these. The sweep leaves it a core to
-# itself from the second on.*
+# itself from the second on.
 WIDE_ORDER, NARROW_ORDER = 1e12, 1e9
 # A model is divided into its parts once it has a solution, or has been searched for so long.
 DIVIDING = 1.0
-# Classes are listed this long for each symmetry, before Burnside's lemma takes over.*
+# Classes are listed this long for each symmetry, before Burnside's lemma takes over.
 CLASSIFYING = 0.005
-# It hands back to the listing after this many counts, and one more for each so many classes.*
+# It hands back to the listing after this many counts, and one more for each so many classes.
 FIXED_COUNTS, CLASSES_A_COUNT = 40, 200
 # An attempt gets a share of the listing's time, but this at least. The next comes once the listing
 # has run this many times as long. So both engines cost little more than the better would alone.

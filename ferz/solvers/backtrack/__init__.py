@@ -17,7 +17,7 @@ from ferz.core.solution_set import SolutionSet
 from ferz.solvers.backtrack.cover import Cover
 from ferz.solvers.backtrack.itinerary import itinerary_of
 from ferz.solvers.backtrack.kernels import FEW, Tables, probe
-from ferz.solvers.backtrack.orbits import starts_of
+from ferz.solvers.backtrack.orbits import starts_by_orbit
 from ferz.solvers.backtrack.tables import bytes_needed, possible, root_of, tables_of
 from ferz.solvers.backtrack.walkers import Walkers, seconds_a_node
 from ferz.solvers.protocol import Finds, Forecast, Progress, Report, Task
@@ -46,7 +46,7 @@ def prepare(task: Task) -> Prepared:
 
 def _walkers(task: Task) -> Walkers:
     cover, tables = (ready := prepare(task)).cover, ready.tables
-    starts = starts_of(cover, possible(cover, task.cube), None if task.cube else task.group)
+    starts = starts_by_orbit(cover, possible(cover, task.cube), None if task.cube else task.group)
     return Walkers(cover, tables, starts, task.workers)
 
 

@@ -40,7 +40,7 @@ class Start:
         return np.concatenate(images)
 
 
-def starts_of(cover: Cover, alive: Mask, group: Group | None) -> list[Start]:
+def starts_by_orbit(cover: Cover, alive: Mask, group: Group | None) -> list[Start]:
     moves = _on_options(cover, group) if group else None
     item = None if moves is None else _best_item(cover, moves, alive)
     if moves is None or item is None:

@@ -20,7 +20,7 @@ CALL, ROUND = 0.001, 0.04
 
 
 def seconds_a_node(tables: Tables) -> float:
-    """Roughly, as measured on queens, pentominoes and sudoku."""
+    """A rough guess. With it, forecasts for queens and pentominoes are within a small factor."""
     return float(2e-8 + 6e-9 * tables.compatible.shape[1] * (1 + len(tables.sums)))
 
 
