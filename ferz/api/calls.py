@@ -1,37 +1,40 @@
 """The calls. Each takes a model or a puzzle, and the options in docs/calls.md."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from enum import Enum
 from itertools import islice
 from typing import Self, Unpack
 
 from ferz.api.enquiry import Enquiry
+from ferz.api.optima import Front, Optima, best
 from ferz.api.result import Result
-from ferz.api.scope import Over, as_model
-from ferz.api.solution import Solution
+from ferz.api.scope import Over
+from ferz.api.solution import STOP, Incumbent, Solution
 from ferz.core.errors import InputError, TimeLimitError
 from ferz.core.limits import whole_number
+from ferz.language.expression import Operand
 from ferz.language.model import Model
-from ferz.search.options import CountKeywords, Keywords, ListingKeywords, Options
+from ferz.search.options import CountKeywords, Keywords, ListingKeywords, Options, SolveKeywords
 from ferz.search.situation import Goal
 
 
-class Signal(Enum):
-    STOP = "stop"
-
-
-STOP = Signal.STOP
-
-
-def solve(model: Model, **options: Unpack[Keywords]) -> Result:
+def solve(
+    model: Model,
+    *,
+    on_solution: Callable[[Incumbent], object] | None = None,
+    **options: Unpack[SolveKeywords],
+) -> Result:
     """Find a solution, the best if there is an objective, or establish that there is none.
+
+    `on_solution` gets each solution that is better than the last, with its `objective` and the
+    `bound`. Returning `ferz.STOP` ends the search.
 
     >>> solve(model, time_limit=10).solution[x]
     """
-    goal = Goal.BEST if as_model(model).has_objective else Goal.ONE
-    return Enquiry(model, goal, None, Options.of(options)).answer()
+    if on_solution is not None and not callable(on_solution):
+        raise InputError(f"on_solution must be a function, not {on_solution!r}")
+    return best(model, Options.of(options), on_solution)
 
 
 def feasible(model: Model, **options: Unpack[Keywords]) -> Result:
@@ -54,13 +57,13 @@ def count(
 ) -> Result:
     """Count the assignments to the declared variables, or to `over`: `count(model).count`."""
     given = Options.of({**options, "up_to_symmetry": up_to_symmetry})
-    return Enquiry(model, Goal.COUNT, over, given).answer()
+    return _enquiry(model, Goal.COUNT, over, given).answer()
 
 
 class Solutions(Iterator[Solution]):
     """A lazy iterator of solutions. `result` is None until it has ended or been closed."""
 
-    def __init__(self, enquiry: Enquiry, limit: int | None) -> None:
+    def __init__(self, enquiry: Enquiry | Optima | Front, limit: int | None) -> None:
         self._enquiry, self._found = enquiry, enquiry.solutions()
         self._left = limit
         self.result: Result | None = None
@@ -86,7 +89,7 @@ class Solutions(Iterator[Solution]):
     @property
     def backend(self) -> str:
         """The engine that is searching."""
-        return self._enquiry.run.backend
+        return self._enquiry.backend
 
     def close(self) -> Result:
         """Stop the search."""
@@ -131,10 +134,22 @@ def for_each(
     return enquiry.result()
 
 
+def pareto(model: Model, objectives: Iterable[Operand], **options: Unpack[Keywords]) -> Solutions:
+    """Iterate over one solution for each point of the Pareto front. All objectives are minimised.
+
+    >>> [each.objective for each in pareto(model, [cost, -quality])]
+    """
+    return Solutions(Front(model, objectives, Options.of(options)), None)
+
+
+def _enquiry(model: Model, goal: Goal, over: Over, options: Options) -> Enquiry | Optima:
+    return (Optima if options.optimal else Enquiry)(model, goal, over, options)
+
+
 def _listing(
     model: Model, over: Over, limit: int | None, options: ListingKeywords
-) -> tuple[Enquiry, int | None]:
+) -> tuple[Enquiry | Optima, int | None]:
     if limit is not None and options.get("save"):
         raise InputError("evidence is saved only for a whole listing, so it goes without a limit")
-    enquiry = Enquiry(model, Goal.ALL if limit is None else Goal.SOME, over, Options.of(options))
+    enquiry = _enquiry(model, Goal.ALL if limit is None else Goal.SOME, over, Options.of(options))
     return enquiry, None if limit is None else min(whole_number(limit, "the limit", 0), sys.maxsize)

@@ -223,5 +223,6 @@ def _rebuilt(archive: Archive) -> Puzzle | None:
         puzzle = PUZZLES[origin.name].from_arguments(origin.arguments)
     except (InputError, TypeError):
         return None
-    rebuilt = write_model(puzzle.statement(recipe=archive.recipe), None, [])
-    return puzzle if rebuilt == write_model(archive.statement, None, []) else None
+    statements = puzzle.statement(recipe=archive.recipe), archive.statement
+    rebuilt, saved = (write_model(each.unspelled(), None, []) for each in statements)
+    return puzzle if rebuilt == saved else None

@@ -14,6 +14,7 @@ from ferz.boards.cells import Cell, cell_at
 from ferz.boards.picture import Picture
 from ferz.core.errors import InputError, VerificationError
 from ferz.core.linear_relaxation import Weights
+from ferz.core.notation import few
 from ferz.core.places import origins_of
 from ferz.core.ragged import Ints, Mask
 from ferz.core.statement import Statement
@@ -27,9 +28,9 @@ from ferz.verification.evidence import Evidence
 PATIENCE, PROVING = 0.1, 5.0
 
 
-@dataclass(frozen=True, slots=True)
-class Conflict:
-    """Constraints that have no solution together, but have one once any of them is dropped."""
+@dataclass(frozen=True, slots=True, repr=False)
+class Selection:
+    """Some of a model's constraints, as a person is shown them."""
 
     # Their positions among the model's constraints, where an array counts element by element.
     positions: list[int]
@@ -38,8 +39,22 @@ class Conflict:
     # For a puzzle, the cell of each position that has one, and those cells drawn.
     cells: dict[int, Cell]
     picture: Picture | None
-    # The search that refuted just these.
+    # The search that the claim about them rests on.
     result: Result
+
+    @staticmethod
+    def fields_of(
+        model: Model, statement: Statement, positions: list[int]
+    ) -> tuple[list[int], list[str | None], list[str], dict[int, Cell], Picture | None]:
+        labels, texts = [*map(statement.label_of, positions)], [*map(statement.describe, positions)]
+        picture, cells = None, {}
+        if isinstance(model, Puzzle) and (cells := _cells(model, statement, positions)):
+            shades = dict.fromkeys(model.board.cells, 0) | dict.fromkeys(cells.values(), 1)
+            picture = Picture(model.board, dict.fromkeys(cells.values(), "X"), shades=shades)
+        return positions, labels, texts, cells, picture
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.positions):,}: {few(self.constraints, '; ')}>"
 
     @property
     def evidence(self) -> Evidence | None:
@@ -55,6 +70,12 @@ class Conflict:
         return "\n".join([draw_part(self.picture), "", *counts, *rest])
 
 
+class Conflict(Selection):
+    """Constraints that have no solution together, but have one once any of them is dropped."""
+
+    __slots__ = ()
+
+
 def explain(model: Model, **options: Unpack[Keywords]) -> Conflict:
     """A minimal set of constraints that conflict: `print(explain(m))`."""
     series, statement = Series(options), as_model(model).statement()
@@ -63,7 +84,7 @@ def explain(model: Model, **options: Unpack[Keywords]) -> Conflict:
         raise InputError("the model has a solution, so there is no conflict to explain")
 
     def decide(kept: Mask, **own: bool) -> Result:
-        part = Model.of(_restricted(statement, kept.nonzero()[0]))
+        part = Model.of(restricted(statement, kept.nonzero()[0]))
         if weighted is None:
             return series.ask(part, **own)
         return series.decide(part, PATIENCE, PROVING, **own)
@@ -89,13 +110,7 @@ def explain(model: Model, **options: Unpack[Keywords]) -> Conflict:
         run //= 2
     if (result := decide(kept)).status is not Status.INFEASIBLE:
         raise VerificationError("constraints that were found to conflict have a solution")
-    positions = kept.nonzero()[0].tolist()
-    labels, texts = [*map(statement.label_of, positions)], [*map(statement.describe, positions)]
-    picture, cells = None, _cells(model, statement, positions) if isinstance(model, Puzzle) else {}
-    if cells and isinstance(model, Puzzle):
-        shades = dict.fromkeys(model.board.cells, 0) | dict.fromkeys(cells.values(), 1)
-        picture = Picture(model.board, dict.fromkeys(cells.values(), "X"), shades=shades)
-    return Conflict(positions, labels, texts, cells, picture, result)
+    return Conflict(*Selection.fields_of(model, statement, kept.nonzero()[0].tolist()), result)
 
 
 def _weighted(statement: Statement, refuted: Result) -> Mask | None:
@@ -119,7 +134,7 @@ def _cells(model: Puzzle, statement: Statement, positions: list[int]) -> dict[in
     return cells
 
 
-def _restricted(statement: Statement, chosen: Ints) -> Statement:
+def restricted(statement: Statement, chosen: Ints) -> Statement:
     """With only some constraints, given in order, which keep their notes and places."""
     notes = []
     for note in statement.notes:

@@ -1,15 +1,16 @@
 """A run of the search layer, seen as solutions and then a result."""
 
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 from ferz.api.certificate import Certificate
+from ferz.api.hints import hint_of
 from ferz.api.result import Result, Status
 from ferz.api.scope import Scope
-from ferz.api.solution import Solution
+from ferz.api.solution import STOP, Incumbent, Solution
 from ferz.core.claim import Refutation
 from ferz.core.errors import InputError
 from ferz.language.model import Model
@@ -24,23 +25,30 @@ from ferz.verification.ledger import Batch
 
 ANY_ONE, MANY = (Goal.ONE, Goal.PROOF), (Goal.COUNT, Goal.ALL, Goal.SOME)
 # The options that only some goals take.
-ONLY_FOR = {"up_to_symmetry": MANY, "executor": MANY, "checkpoint": (Goal.COUNT,)}
+ONLY_FOR = {
+    **dict.fromkeys(("optimal", "up_to_symmetry", "executor"), (MANY, "counts and listings")),
+    "checkpoint": ((Goal.COUNT,), "counts"),
+    "hint": ((*ANY_ONE, Goal.BEST), "a search for one solution"),
+}
 
 
 class Enquiry:
     def __init__(self, model: Model, goal: Goal, over: Any, options: Options) -> None:
         self.options = options
-        for name, goals in ONLY_FOR.items():
-            if getattr(options, name) and goal not in goals:
-                raise InputError(
-                    f"{name} applies only to counts{' and listings' * (goals is MANY)}"
-                )
+        for name, (goals, what) in ONLY_FOR.items():
+            if options.has(name) and goal not in goals:
+                raise InputError(f"{name} applies only to {what}")
         scope = Scope.of(model, goal in MANY, over)
         self._puzzle, self._view = scope.puzzle, scope.view
         origin = Origin(scope.puzzle.name, scope.puzzle.arguments) if scope.puzzle else None
-        self.run = Run(scope.model, goal, scope.columns, options, scope.rules, origin)
+        hint = hint_of(options.hint, scope.view.reader) if options.has("hint") else None
+        self.run = Run(scope.model, goal, scope.columns, options, scope.rules, origin, hint)
         self._kept: Solution | None = None
         self._tally: Counter[int] = Counter()
+
+    @property
+    def backend(self) -> str:
+        return self.run.backend
 
     def _batches(self) -> Generator[Batch, None, None]:
         with (
@@ -56,15 +64,30 @@ class Enquiry:
                 if self.run.cubes and self.run.confirmation is None:
                     bar.update(self.run.cubes.done, f"{self._tally.total():,} solutions")
 
-    def answer(self) -> Result:
-        """Search to the end, or to the first solution if any one will do and nothing is saved."""
+    def answer(self, watcher: Callable[[Incumbent], object] | None = None) -> Result:
+        """Search to the end, or to the first solution if any one will do and nothing is saved.
+
+        The watcher is shown each solution that is kept, and may stop the search.
+        """
         hasty = self.run.goal in ANY_ONE and not self.options.save
         with closing(self._batches()) as batches:
             for batch in batches:
                 self._tally += batch.tally
+                if watcher and batch.tally and watcher(self._incumbent()) is STOP:
+                    break
                 if hasty and self._tally:
                     break
         return self.result()
+
+    def _incumbent(self) -> Incumbent:
+        """Until an engine has a bound, the bounds of the variables give one."""
+        statement, cost = self.run.question.statement, self.run.optimum.ledger.cost
+        assert self._kept is not None
+        if cost is None or not (aim := statement.objective):
+            return Incumbent(self._kept, None, None)
+        least = int(aim.cost.bounds(statement.lo, statement.hi)[0][0])
+        least = least if self.run.least_cost is None else max(least, self.run.least_cost)
+        return Incumbent(self._kept, aim.value(cost), aim.value(min(least, cost)))
 
     def solutions(self) -> Generator[Solution, None, None]:
         limited, overdue = self.options.time_limit is not None, self.run.is_overdue

@@ -85,6 +85,8 @@ def exported(
         _require(format, Holds.PROJECTION, "say that only some of the variables are counted")
     if statement.objective:
         _require(format, Holds.OBJECTIVE, "hold an objective")
+    if statement.objective and statement.objective.later:
+        _require(format, Holds.OBJECTIVES, "hold a list of objectives")
     return map(str.encode, format.write(Export(model, statement, columns, encodings or {})))
 
 

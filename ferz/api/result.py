@@ -18,6 +18,10 @@ class Status(StrEnum):
     UNKNOWN = "unknown"
 
 
+def _shown(value: object) -> str:
+    return repr(str(value) if isinstance(value, StrEnum) else value)
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     status: Status
@@ -25,23 +29,26 @@ class Result:
     evidence: Evidence | None
     # The engine that answered, and the one whose proof or agreement confirmed it.
     backend: str
-    confirmed_by: str | None
+    confirmed_by: str | None = None
     # The first solution found, or with an objective the best.
-    solution: Solution | None
-    # Its objective value, and the best that the engine has not ruled out.
-    objective: int | None
-    bound: int | None
+    solution: Solution | None = None
+    # Its objective value, and the best that the engine has not ruled out. Each is an int, a tuple
+    # for a list of objectives, or None.
+    objective: Any = None
+    bound: Any = None
     # How many solutions were found, and whether that is all of them.
-    found: int
-    complete: bool
+    found: int = 0
+    complete: bool = False
     # Up to symmetry: how many classes were found of each size.
-    class_sizes: dict[int, int] | None
+    class_sizes: dict[int, int] | None = None
     # The checked grounds of "infeasible" or "optimal". A count may have none.
-    certificate: Certificate | None
-    timed_out: bool
-    stats: dict[str, Any] = field(repr=False)
+    certificate: Certificate | None = None
+    timed_out: bool = False
+    stats: dict[str, Any] = field(default_factory=dict, repr=False)
     # For an unconfirmed count, what the engine's word is subject to besides a fault.
     caveat: str | None = field(default=None, repr=False)
+    # Where it rests on searches for optima, the result of each.
+    stages: tuple["Result", ...] = field(default=(), repr=False)
 
     @property
     def count(self) -> int | None:
@@ -49,14 +56,17 @@ class Result:
         return self.found if self.complete else None
 
     def __repr__(self) -> str:
+        """It leaves out the fields that are None or False."""
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
         shown = (
-            f"{name}={in_decimal(self.found) if name == 'found' else repr(getattr(self, name))}"
-            for name in (each.name for each in fields(self) if each.repr)
+            f"{name}={in_decimal(value) if name == 'found' else _shown(value)}"
+            for name, value in values.items()
+            if value is not None and value is not False
         )
         return f"Result({', '.join(shown)})"
 
     def __bool__(self) -> NoReturn:
         raise InputError(
             "a result is not true or false, since it may be unknown; "
-            'test `result.status == "satisfiable"`'
+            'test `result.status in ("satisfiable", "optimal")`'
         )

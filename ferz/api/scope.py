@@ -48,7 +48,8 @@ class Scope:
             if model.has_objective:
                 way = f", or {puzzle.to_be_counted}" if puzzle and puzzle.to_be_counted else ""
                 raise InputError(
-                    f"a model with an objective cannot be counted or listed; solve it{way}"
+                    f"a model with an objective cannot be counted or listed whole; solve it, "
+                    f"pass optimal=True (--optimal) for the best solutions{way}"
                 )
             over = model.decisions if over is None else over
             columns = np.arange(reader.declared) if over is None else reader.columns(over)

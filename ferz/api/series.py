@@ -19,6 +19,8 @@ class Series:
         self.options = checked = Options.of(options)
         if checked.save is not None:
             raise InputError("this question takes several searches, so it has no one file to save")
+        if checked.has("hint"):
+            raise InputError("this question takes several searches, so it takes no hint")
         self._options, self.deadline = options, NEVER.within(checked.time_limit)
 
     def ask(self, model: Model, call: Any = calls.feasible, **own: Any) -> Result:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
@@ -13,6 +14,7 @@ from ferz.boards.lattices import Motion
 from ferz.boards.picture import Picture
 from ferz.core.errors import InputError, VerificationError
 from ferz.core.limits import whole_number
+from ferz.core.notation import shortened
 from ferz.core.ragged import Ints, Mask
 from ferz.core.symmetry import Pairs
 from ferz.formats.files import PathLike
@@ -23,6 +25,15 @@ from ferz.render.terminal import draw
 from ferz.verification.witness import check_solutions
 
 DECODED_TOGETHER = 64
+
+
+class Signal(Enum):
+    """What a callback may return."""
+
+    STOP = "stop"
+
+
+STOP = Signal.STOP
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -170,7 +181,7 @@ class Solution:
         return "\n".join(f"{name} = {value}" for name, value in self.to_dict().items())
 
     def __repr__(self) -> str:
-        return f"<Solution {self.notation}>"
+        return f"<Solution {shortened(self.notation)}>"
 
     def order(self) -> Any:
         """A key that sorts a puzzle's solutions by their answers, and others by their values."""
@@ -190,3 +201,13 @@ class Solution:
 
     def __hash__(self) -> int:
         return hash(self._key())
+
+
+class Incumbent(Solution):
+    """The best solution so far, with its objective value and the best that is not ruled out."""
+
+    __slots__ = ("bound", "objective")
+
+    def __init__(self, solution: Solution, objective: Any, bound: Any) -> None:
+        super().__init__(solution._view, solution.values)
+        self.objective, self.bound = objective, bound

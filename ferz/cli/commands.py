@@ -91,6 +91,7 @@ ENUMERATING = (
     OVER,
     SAVE,
     click.Option(["--up-to-symmetry"], is_flag=True, help="Take one solution of each class."),
+    click.Option(["--optimal"], is_flag=True, help="Take only the best solutions."),
     CLUSTER,
 )
 

@@ -36,6 +36,7 @@ class _Verbs(click.Group):
         verbs.list_all,
         verbs.prove,
         verbs.explain,
+        verbs.repair,
         theorems.classify,
         theorems.sequence,
         check,

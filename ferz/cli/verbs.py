@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from ferz.api import calls, certificate, conflict as conflicts, exchange
+from ferz.api import calls, certificate, conflict as conflicts, exchange, repair as repairs
 from ferz.api.exchange import FORMATS
 from ferz.api.free_cells import where_free as find_free_cells
 from ferz.api.result import Result
@@ -240,14 +240,34 @@ def list_all(
 @verb("explain", "tiling 8x8 --piece domino --remove a1,h8", PICTURE)
 def explain(model: Model, options: dict[str, Any], as_json: bool, picture: str | None) -> int:
     """Show a minimal set of constraints that conflict."""
-    conflict = conflicts.explain(model, **options)
-    _save([conflict.picture], picture)
+    heading = "These constraints conflict, and none can be dropped:"
+    return _show(model, conflicts.explain(model, **options), heading, as_json, picture)
+
+
+@verb("repair", "tiling 8x8 --piece domino --remove a1,h8", PICTURE)
+def repair(model: Model, options: dict[str, Any], as_json: bool, picture: str | None) -> int:
+    """Show the fewest constraints to give up, so that a solution exists."""
+    found = repairs.repair(model, **options)
+    heading = "No fewer constraints can be given up than these:"
+    return _show(
+        model, found, heading if found.positions else "Nothing need be given up.", as_json, picture
+    )
+
+
+def _show(
+    model: Model, found: conflicts.Selection, heading: str, as_json: bool, picture: str | None
+) -> int:
+    _save([found.picture], picture)
     if as_json:
-        fields = reports.result_json(model, conflict.result, False)
-        click.echo(json.dumps(fields | {"constraints": conflict.constraints}))
+        fields = reports.result_json(model, found.result, False)
+        click.echo(json.dumps(fields | {"constraints": found.constraints}))
     else:
-        text = f"These constraints conflict, and none can be dropped:\n{conflict}"
-        _echo(reports.heading(model, not conflict.picture), text, reports.summary(conflict.result))
+        _echo(
+            reports.heading(model, not found.picture),
+            heading,
+            str(found),
+            reports.summary(found.result),
+        )
     return ANSWERED
 
 

@@ -11,7 +11,8 @@ from ferz.core.evaluate import by_column
 from ferz.core.limits import whole_number
 from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.normal_form import AllDifferent
-from ferz.core.operations import Block, Op, Operation, RowKey
+from ferz.core.notation import Notation, Text, call
+from ferz.core.operations import NO_DATA, Block, Op, Operation, RowKey
 from ferz.core.ragged import Ints, Ragged, by_size, owners_of, pairs_within
 from ferz.core.rows import Rows
 from ferz.language.arrays import Groups
@@ -27,11 +28,16 @@ def all_different(
 ) -> Condition:
     """No two values are equal, unless they are `except_value`: `all_different(x, axis=0)`."""
     if except_value is not None:
-        data = whole_numbers([[whole_number(except_value, "the excepted value")]], "it")
-        return grouped(NAME, values, axis).constraint(NAME, data)
+        return grouped(NAME, values, axis).constraint(NAME, excepted_data(except_value))
     found = scalars_or_groups(NAME, values, axis)
     nodes: Condition = node(NAME, found) if isinstance(found, list) else found.nodes(NAME)
     return nodes
+
+
+def excepted_data(value: Whole | None) -> Ints:
+    if value is None:
+        return NO_DATA
+    return whole_numbers([[whole_number(value, "the excepted value")]], "it")
 
 
 def _holds(block: Block, values: Ints) -> Ints:
@@ -109,6 +115,11 @@ def _keys(block: Block, nodes: list[list[RowKey]]) -> Iterator[Hashable]:
     return (min(levelled(rows), levelled([*map(negated_key, rows)])) for rows in nodes)
 
 
+def show_with_exception(notation: Notation, node: Block) -> Text:
+    excepted = node.data[0, 0] if node.data.size else None
+    return call(node.op, notation.operands(node.rows), except_value=excepted)
+
+
 def _random_case(draw: Draw) -> Case:
     operands = draw.integers(0, 3)
     excepted = draw.random.choice([None, None, *draw.near(operands)])
@@ -129,5 +140,6 @@ Operation(
     ties=_ties,
     facts_by_value=True,
     keys=_keys,
+    show=show_with_exception,
     random_case=_random_case,
 ).register()

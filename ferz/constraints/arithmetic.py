@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 
@@ -16,31 +16,13 @@ from ferz.constraints.comparisons import unordered_keys
 from ferz.core.limits import MAX_MAGNITUDE
 from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.normal_form import Compound
-from ferz.core.notation import Notation
+from ferz.core.notation import Binding, Notation, Text, call
 from ferz.core.operations import Block, Op, Operation
 from ferz.core.ragged import Ints, Ragged, alike, fold, owners_of
 from ferz.core.rows import Rows, in_range
 from ferz.core.validate import are_literal_sums, has_rows
-from ferz.language.arrays import BoolArray, as_booleans
-from ferz.language.expression import Condition, Conditions, Expression, Operand
-from ferz.language.functions import array, node
-from ferz.language.scalars import Bool, Int
+from ferz.language.functions import if_then_else
 from ferz.lowering.builder import FormBuilder, constants
-
-
-@overload
-def if_then_else(condition: Conditions, if_true: Conditions, if_false: Conditions) -> Condition: ...
-@overload
-def if_then_else(condition: Conditions, if_true: Operand, if_false: Operand) -> Expression: ...
-def if_then_else(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """One of two values. The other may have no value: `if_then_else(y != 0, x // y, 0)`."""
-    condition = condition if isinstance(condition, Bool) else as_booleans(condition).unwrapped()
-    if_true, if_false = (
-        each if isinstance(each, Int) else array(each) for each in (if_true, if_false)
-    )
-    if isinstance(if_true, Bool | BoolArray) and isinstance(if_false, Bool | BoolArray):
-        return condition.implies(if_true) & (condition | if_false)
-    return node(Op.IF, [condition, if_true, if_false])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -176,13 +158,10 @@ def _choice_ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
         yield relaxation.case(block.atoms, 2 * negated + 1, guards, -gaps)
 
 
-def _infix(sign: str, notation: Notation, node: Block, depth: int) -> str:
-    def factor(at: int) -> str:
-        rows, text = node.operand(at), notation.row(node.rows, at, depth)
-        alone = rows.coefs.tolist() == [1] and not rows.constants[0]
-        return text if alone or not len(rows.refs) else f"({text})"
-
-    return f"{factor(0)} {sign} {factor(1)}"
+def _infix(sign: str, notation: Notation, node: Block) -> Text:
+    left, right = notation.row(node.rows, 0), notation.row(node.rows, 1)
+    text = f"{left.within(Binding.PRODUCT)} {sign} {right.within(Binding.SIGN)}"
+    return Text(text, Binding.PRODUCT)
 
 
 def _binary_case(function: Callable[[Any, Any], Any], draw: Draw) -> Case:
@@ -230,5 +209,6 @@ Operation(
     bounds=choice_bounds,
     define=_define_choice,
     ties=_choice_ties,
+    show=lambda notation, node: call(node.op, *(notation.row(node.rows, at) for at in range(3))),
     random_case=_choice_case,
 ).register()

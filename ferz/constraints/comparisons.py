@@ -8,13 +8,14 @@ import numpy as np
 
 from ferz.constraints.cases import Case, Draw, as_arrays_too
 from ferz.core.linear_relaxation import NamedRows, Relaxation
-from ferz.core.notation import Notation
+from ferz.core.notation import Notation, Text, call
 from ferz.core.operations import Block, Op, Operation, RowKey
 from ferz.core.ragged import Ints, Ragged
 from ferz.core.rows import FALSE, Rows
+from ferz.core.spelling import COUNTING, Sides
 from ferz.core.validate import has_rows
 from ferz.language.arrays import Groups, as_booleans
-from ferz.language.expression import Axis, Condition, Conditions, Expression
+from ferz.language.expression import Axis, Condition, Conditions
 from ferz.language.functions import scalars_or_groups
 from ferz.language.scalars import Bool, total
 from ferz.lowering.builder import FormBuilder
@@ -22,20 +23,20 @@ from ferz.lowering.builder import FormBuilder
 
 def exactly_one(*conditions: Conditions | Groups, axis: Axis = None) -> Condition:
     """Exactly one holds: `exactly_one(b, axis=1)`. A condition given twice counts twice."""
-    return _how_many("exactly_one", conditions, axis) == 1
+    return _against_one("exactly_one", Op.EQ, conditions, axis)
 
 
 def at_most_one(*conditions: Conditions | Groups, axis: Axis = None) -> Condition:
     """No two hold: `at_most_one(b, axis=1)`. A condition given twice counts twice."""
-    return _how_many("at_most_one", conditions, axis) <= 1
+    return _against_one("at_most_one", Op.LE, conditions, axis)
 
 
-def _how_many(name: str, conditions: tuple[Any, ...], axis: Axis) -> Expression:
+def _against_one(name: str, op: Op, conditions: tuple[Any, ...], axis: Axis) -> Condition:
     found = scalars_or_groups(name, conditions, axis, Bool)
-    if isinstance(found, list):
-        return total(found)
-    as_booleans(found.members)
-    return found.sum()
+    if isinstance(found, Groups):
+        as_booleans(found.members)
+    count = found.sum() if isinstance(found, Groups) else total(found)
+    return (count - 1).against_zero(op, count, COUNTING)
 
 
 def _imply(form: FormBuilder, block: Block, guards: Ints, negated: int) -> None:
@@ -106,9 +107,20 @@ def _unsigned_keys(block: Block, nodes: list[list[RowKey]]) -> Iterator[Hashable
     return (min(row, negated_key(row)) for (row,) in nodes)
 
 
-def _show(notation: Notation, node: Block, depth: int) -> str:
+def as_relation(notation: Notation, node: Block) -> Text:
+    """A comparison as it was typed, but never by the name of a function."""
     sign = {Op.LE: "<=", Op.EQ: "==", Op.NE: "!="}[Op(node.op)]
-    return notation.relation(node.rows, sign, depth)
+    if not node.spelling:
+        return notation.relation(node.rows, sign)
+    return notation.comparison(node.rows, sign, Sides.of(node.spelling))
+
+
+def _show(notation: Notation, node: Block) -> Text:
+    row, name = node.rows, {Op.LE: "at_most_one", Op.EQ: "exactly_one"}.get(Op(node.op))
+    is_count = Sides.of(node.spelling).form == COUNTING and (row.coefs == 1).all()
+    if name and is_count and row.constants[0] == -1:
+        return call(name, notation.operands(Rows.of_refs(row.refs)))
+    return as_relation(notation, node)
 
 
 def _register(op: Op, *spellings: Callable[[Any, Any], Any], counting: Any = None) -> None:

@@ -10,6 +10,7 @@ from ferz.constraints.cases import Case, Draw
 from ferz.constraints.graphs import Chosen, NetworkxGraph, booleans_of, graph_of, literals_of
 from ferz.core.errors import InputError
 from ferz.core.evaluate import by_column
+from ferz.core.notation import Notation, Text, call
 from ferz.core.operations import Block, Operation
 from ferz.core.ragged import Ints, Ragged
 from ferz.core.rows import TRUE
@@ -40,9 +41,7 @@ def connected(
 def _holds(block: Block, values: Ints) -> Ints:
     graph = graph_of(block.data)
     nodes, edges = np.split(values.astype(bool), [graph.nodes])
-    parts = graphs.components(graph, edges & nodes[graph.tails] & nodes[graph.heads])
-    leaders = parts == np.arange(parts.size).reshape(parts.shape)
-    return np.asarray((leaders & nodes).sum(axis=0) <= 1)
+    return graphs.pieces(graph, nodes, edges & nodes[graph.tails] & nodes[graph.heads]) <= 1
 
 
 def _define(form: FormBuilder, block: Block) -> Ints:
@@ -55,6 +54,14 @@ def _define(form: FormBuilder, block: Block) -> Ints:
         edges = form.both(edges, nodes[graph.tails], nodes[graph.heads])
         conditions.append(form.both(nodes, graphs.reached(form, graph, nodes, edges) ^ 1) ^ 1)
     return form.all_of(Ragged.of_matrix(np.array(conditions)))
+
+
+def _show(notation: Notation, node: Block) -> Text:
+    parts = map(node.rows.take, np.split(np.arange(len(node.rows)), [node.data[0, 0]]))
+    nodes, edges = (
+        notation.sequence(each) if (each.refs != TRUE).any() else None for each in parts
+    )
+    return call(NAME, f"<graph of {node.data[0, 0]:,} nodes>", nodes=nodes, edges=edges)
 
 
 def _random_case(draw: Draw) -> Case:
@@ -77,5 +84,6 @@ Operation(
     is_valid=partial(graphs.is_graph, with_nodes=True),
     evaluate=by_column(_holds),
     define=_define,
+    show=_show,
     random_case=_random_case,
 ).register()

@@ -1,8 +1,8 @@
-"""Cycles and paths through all nodes of a graph. A node has a literal for each edge."""
+"""One cycle through some nodes of a graph. A node has a literal for each edge."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress, pairwise, permutations
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,76 +10,112 @@ import numpy as np
 from ferz.constraints import graphs
 from ferz.constraints.cases import Case, Draw
 from ferz.constraints.graphs import Chosen, NetworkxGraph, booleans_of, graph_of, literals_of
-from ferz.constraints.logic import all as all_of
-from ferz.core.errors import InputError
+from ferz.constraints.hamiltonian import require_tour
 from ferz.core.evaluate import by_column
-from ferz.core.limits import MAX_TERMS, check_size
-from ferz.core.linear_relaxation import NamedRows, Relaxation
-from ferz.core.normal_form import Circuit
-from ferz.core.operations import Block, Graph, Op, Operation, RowKey
+from ferz.core.normal_form import Compound
+from ferz.core.operations import Block, Graph, Op, Operation
 from ferz.core.ragged import Ints, Ragged, ints, totals
 from ferz.core.rows import FALSE, TRUE, Rows
-from ferz.language.arrays import as_array
-from ferz.language.expression import Condition, Operand
-from ferz.language.functions import concatenate, groups, sequence
+from ferz.language.expression import Condition
 from ferz.lowering.builder import FormBuilder
 
-UNDIRECTED, DIRECTED = "cycle", "directed_cycle"
+UNDIRECTED, DIRECTED = "loop", "directed_loop"
 
 
-def hamiltonian_cycle(graph: NetworkxGraph, edges: Chosen) -> Condition:
-    """The chosen edges form one cycle through all nodes: `hamiltonian_cycle(grid, b)`.
+def cycle(graph: NetworkxGraph, edges: Chosen) -> Condition:
+    """The chosen edges form one cycle, which need not visit every node: `cycle(grid, b)`.
 
-    In an undirected graph it has no direction.
+    No edges at all are no cycle. In an undirected graph it has no direction.
     """
-    plain = graphs.plain_graph(graph, "hamiltonian_cycle")
-    return _cycle(plain, booleans_of(graph, "edge", edges, len(plain.tails)))
+    plain = graphs.plain_graph(graph, "cycle")
+    chosen = booleans_of(graph, "edge", edges, len(plain.tails))
+    name = DIRECTED if plain.directed else UNDIRECTED
+    return chosen.along(-1).constraint(name, graphs.to_data(plain))
 
 
-def hamiltonian_path(
-    graph: NetworkxGraph, edges: Chosen, start: Hashable = None, end: Hashable = None
-) -> Condition:
-    """The chosen edges form one path through all nodes, from `start` and to `end` if given.
+@dataclass(frozen=True, slots=True, eq=False)
+class Loop(Compound):
+    """The edges whose literals are true form one cycle, or there are none.
 
-    As in `hamiltonian_path(grid, b, start=(0, 0))`.
+    The graph has an edge, and none from a node to itself.
     """
-    plain = graphs.plain_graph(graph, "hamiltonian_path")
-    chosen, count = booleans_of(graph, "edge", edges, len(plain.tails)), plain.nodes
-    for node in (start, end):
-        if node is not None and node not in graph:
-            raise InputError(f"{node!r} is not a node of the graph")
-    if count < 2:
-        return ~chosen.along(None).gate(Op.OR) & (count == 1)
-    # Joining its two ends to one more node makes it a cycle.
-    nodes, hub = np.arange(count), np.full(count, count)
-    leaving, entering = (
-        groups(chosen, by=at, count=count).sum() for at in (plain.tails, plain.heads)
+
+    name = "loop"
+
+    graph: Graph
+    literals: Ints
+    # The literal for each node being on the cycle, if other constraints have made them that.
+    visited: Ints | None = None
+
+    def decompose(self, form: FormBuilder) -> None:
+        """As a cycle through all nodes of a larger graph.
+
+        In place of the first chosen edge it runs down a chain of new nodes, and between each two of
+        those it picks up an old node that would be left out.
+        """
+        graph, count = self.graph, self.graph.nodes
+        visited = _visited(form, graph, self.literals) if self.visited is None else self.visited
+        # An edge that is sure to be chosen is the first, and leaves no doubt about any other.
+        order = (self.literals != TRUE).argsort(kind="stable")
+        literals, tails, heads = self.literals[order], graph.tails[order], graph.heads[order]
+        *before, some = form.any_before(np.append(literals, FALSE)[None])[0]
+        first, nodes = form.both(literals, ints(before) ^ 1), np.arange(count)
+        chain = count + np.arange(count + 1)
+        edges = [
+            (tails, heads, form.both(literals, ints(before))),
+            (nodes, chain[0], form.any_of(Ragged.grouped(first, tails, count))),
+            (chain[-1], nodes, form.any_of(Ragged.grouped(first, heads, count))),
+            (chain[-1:], chain[0], some ^ 1),
+            (chain[:-1], chain[1:], visited),
+            (chain[:-1], nodes, visited ^ 1),
+            (nodes, chain[1:], visited ^ 1),
+        ]
+        tails, heads, literals = np.hstack([np.broadcast_arrays(*each) for each in edges])
+        require_tour(form, Graph(2 * count + 1, tails, heads, graph.directed), literals)
+
+
+def _visited(form: FormBuilder, graph: Graph, literals: Ints) -> Ints:
+    incident = graphs.incident(graph)
+    return form.any_of(incident.holding(literals[incident.items]))
+
+
+def require_loop(form: FormBuilder, graph: Graph, literals: Ints) -> None:
+    """The chosen edges form one cycle, or there are none. An edge to itself gets a node on it."""
+    graph, literals = graphs.usable(graph, literals)
+    tails, heads = graph.tails, graph.heads.copy()
+    own = (tails == heads).nonzero()[0]
+    heads[own] = middles = graph.nodes + np.arange(len(own))
+    parted = Graph(
+        graph.nodes + len(own),
+        np.append(tails, middles),
+        np.append(heads, tails[own]),
+        graph.directed,
     )
-    if plain.directed:
-        starts, ends = entering == 0, leaving == 0
-        tails, heads, links = [plain.tails, hub, nodes], [plain.heads, nodes, hub], [starts, ends]
-    else:
-        starts = ends = leaving + entering == 1
-        tails, heads, links = [plain.tails, hub], [plain.heads, nodes], [ends]
-    closed = Graph(count + 1, np.concatenate(tails), np.concatenate(heads), plain.directed)
-    named = (starts, start), (ends, end)
-    fixed = [is_at[list(graph).index(node)] for is_at, node in named if node is not None]
-    tour = _cycle(closed, concatenate([chosen, *links]))
-    return all_of(tour, *fixed, start is None or start != end)
+    if len(literals):
+        form.add(Loop(parted, np.append(literals, literals[own])))
 
 
-def circuit(successors: Operand) -> Condition:
-    """In `circuit(x)`, going from each `i` to `x[i]` runs through all of 0..n-1 in one cycle."""
-    nexts = sequence(successors, "circuit")
-    count = nexts.shape[-1]
-    check_size(count**2, MAX_TERMS, "arcs", "give hamiltonian_cycle() a sparser graph")
-    tails, heads = np.nonzero(~np.eye(count, dtype=bool) | (count == 1))
-    return _cycle(Graph(count, tails, heads, True), nexts[..., tails] == heads)
+def loop_conditions(
+    form: FormBuilder, graph: Graph, literals: Ints, hub: bool = False
+) -> list[int]:
+    """Literals that are all true just when the chosen edges form one cycle, or there are none.
 
-
-def _cycle(graph: Graph, chosen: Operand) -> Condition:
-    name = DIRECTED if graph.directed else UNDIRECTED
-    return as_array(chosen).along(-1).constraint(name, graphs.to_data(graph))
+    With `hub` the last node is on any such cycle, which then holds together without it.
+    """
+    graph, literals = graphs.usable(graph, literals)
+    if not len(literals):
+        return []
+    (groups, degree), visited = graph.degree_groups(), _visited(form, graph, literals)
+    wanted = Rows.of_refs(np.resize(visited, len(groups))).scaled(np.full(len(groups), degree))
+    fitting = form.comparison(Op.EQ, Rows.of_sums(groups.holding(literals[groups.items])) - wanted)
+    if hub:
+        inner = np.maximum(graph.tails, graph.heads) < graph.nodes - 1
+        graph, literals = graphs.usable(
+            replace(graph, nodes=graph.nodes - 1), np.where(inner, literals, FALSE)
+        )
+        visited = visited[:-1]
+    stranded = form.both(visited, graphs.reached(form, graph, visited, literals) ^ 1)
+    return [*fitting, *stranded ^ 1]
 
 
 def _graph(block: Block) -> Graph:
@@ -88,97 +124,33 @@ def _graph(block: Block) -> Graph:
 
 def _holds(block: Block, values: Ints) -> Ints:
     graph, chosen = _graph(block), values.astype(bool)
-    groups, degree = graph.degree_groups()
-    covers = (totals(chosen[groups.items], groups.starts) == degree).all(axis=0)
-    parts = graphs.components(graph, chosen)
-    return np.asarray(covers & (parts == parts[:1]).all(axis=0) & (graph.nodes > 0))
-
-
-def _degrees(graph: Graph, literals: Ints) -> Rows:
-    """Rows that are all zero exactly when the chosen edges are a cover by cycles."""
-    groups, degree = graph.degree_groups()
-    return Rows.of_sums(groups.holding(literals[groups.items])).shifted(-degree)
+    (groups, degree), visited = graph.degree_groups(), graphs.degrees(graph, chosen) > 0
+    wanted = degree * np.tile(visited, (1 + graph.directed, 1))
+    fitting = (totals(chosen[groups.items], groups.starts) == wanted).all(axis=0)
+    return np.asarray(fitting & (graphs.pieces(graph, visited, chosen) == 1))
 
 
 def _require(form: FormBuilder, block: Block) -> None:
-    whole = _graph(block)
-    loops = (whole.tails == whole.heads) & (whole.nodes > 1)
     for literals in literals_of(block):
-        form.require(literals[loops] ^ 1)
-        usable = ~loops & (literals != FALSE)
-        graph = Graph(whole.nodes, whole.tails[usable], whole.heads[usable], whole.directed)
-        degrees = _degrees(graph, literals[usable])
-        if not graph.nodes or (degrees.sizes + degrees.constants < 0).any():
-            form.require(ints([FALSE]))
-        elif graph.nodes < 3:
-            form.hold(Op.EQ, degrees)
-        else:
-            form.add(Circuit(graph, literals[usable]))
+        require_loop(form, _graph(block), literals)
+    form.clauses(Ragged.of_matrix(literals_of(block)))
 
 
 def _define(form: FormBuilder, block: Block) -> Ints:
-    graph = _graph(block)
-    if not graph.nodes:
-        return np.full(len(block), FALSE)
-    everywhere = np.full(graph.nodes, TRUE)
-    conditions = [
-        [*form.comparison(Op.EQ, _degrees(graph, on)), *graphs.reached(form, graph, everywhere, on)]
-        for on in literals_of(block)
-    ]
-    return form.all_of(Ragged.of_lists(conditions))
-
-
-def _facts(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
-    for atom, literals in zip(block.atoms, literals_of(block), strict=True):
-        if relaxation.forced[2 * atom]:
-            degrees = _degrees(_graph(block), literals)
-            yield NamedRows("degree", atom, np.arange(len(degrees)), degrees, True)
-
-
-def _ties(relaxation: Relaxation, block: Block) -> Iterable[NamedRows]:
-    """Subtours are too many to list, so a derivation names those that it needs."""
-    block = relaxation.only(block, relaxation.required(block))
-    for at, atom in enumerate(block.atoms.tolist()):
-        relaxation.cycles[atom] = _graph(block), literals_of(block)[at]
-    relaxation.exact &= _graph(block).nodes > 0
-    return ()
-
-
-def _keys(block: Block, nodes: list[list[RowKey]]) -> Iterator[Hashable]:
-    """If no literal repeats, a graph is known by the edges at each node, whatever its name."""
-    graph = _graph(block)
-    incident = graph.degree_groups()[0].tolist()
-    for rows in nodes:
-        if len(set(rows)) < len(rows):
-            yield block.data.tobytes(), *rows
-            continue
-        ends = [tuple(sorted(rows[at] for at in edges)) for edges in incident]
-        yield tuple(sorted(tuple(ends[node :: graph.nodes]) for node in range(graph.nodes)))
+    conditions = [loop_conditions(form, _graph(block), each) for each in literals_of(block)]
+    some = form.any_of(Ragged.of_matrix(literals_of(block)))
+    return form.all_of(Ragged.of_lists(conditions).prefixed(some))
 
 
 def _random_case(directed: bool, draw: Draw) -> Case:
-    def is_circuit(successors: list[int]) -> bool:
-        return any(
-            [successors[node] for node in order] == [*order[1:], order[0]]
-            for order in permutations(range(len(successors)))
-        )
+    graph = draw.graph(directed)
 
-    if directed and draw.random.random() < 0.4:
-        return circuit, is_circuit, draw.integers(1, 3)
-    graph, closed = draw.graph(directed), draw.random.random() < 0.5
-    start, end = (None if closed else draw.random.choice([None, None, *graph]) for _ in range(2))
+    def holds(on: list[bool]) -> bool:
+        chosen = list(compress(graph.edges(), on))
+        walk: Any = chosen and graphs.walked(chosen, chosen[0][0], directed)
+        return bool(walk) and walk[0] == walk[-1] and len(set(walk)) == len(walk) - 1 == len(chosen)
 
-    def edge_list(edges: Iterable[Any]) -> list[Any]:
-        return sorted(edge if directed else sorted(edge) for edge in edges)
-
-    walks = [
-        edge_list(pairwise(order + order[:closed]))
-        for order in permutations(graph)
-        if start in (None, order[0]) and end in (None, order[-1])
-    ]
-    tour: Any = hamiltonian_cycle if closed else partial(hamiltonian_path, start=start, end=end)
-    edges = draw.simple.booleans(len(graph.edges))
-    return partial(tour, graph), lambda on: edge_list(compress(graph.edges(), on)) in walks, edges
+    return partial(cycle, graph), holds, draw.simple.booleans(len(graph.edges))
 
 
 for _name in (UNDIRECTED, DIRECTED):
@@ -188,8 +160,6 @@ for _name in (UNDIRECTED, DIRECTED):
         evaluate=by_column(_holds),
         require=_require,
         define=_define,
-        facts=_facts,
-        ties=_ties,
-        keys=_keys,
+        show=partial(graphs.show, "cycle"),
         random_case=partial(_random_case, _name == DIRECTED),
     ).register()

@@ -13,6 +13,7 @@ from ferz.constraints.arithmetic import choice_bounds
 from ferz.constraints.cases import Case, Draw
 from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.normal_form import Table
+from ferz.core.notation import Notation, Text, call
 from ferz.core.operations import Block, Op, Operation
 from ferz.core.ragged import Ints, Mask, by_size, owners_of
 from ferz.core.rows import Rows
@@ -97,6 +98,14 @@ def _ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
     yield relaxation.case(atoms[nodes], 2 * values + 1, literals.items, -gaps)
 
 
+def _show(notation: Notation, node: Block) -> Text:
+    index, options = notation.row(node.rows), node.rows.take(np.arange(1, len(node.rows)))
+    listing = notation.sequence(
+        Rows.of_constants(node.data[:, 0]) if node.op == Op.LOOKUP else options
+    )
+    return call("element", listing, index) if listing[0] == "[" else Text(f"{listing}[{index}]")
+
+
 def _random_case(constant: bool, draw: Draw) -> Case:
     shape = draw.random.choice([(1,), (3,), (2, 2)])
     places = list(np.ndindex(shape))
@@ -116,6 +125,7 @@ Operation(
     bounds=choice_bounds,
     define=_define_element,
     ties=_ties,
+    show=_show,
     random_case=partial(_random_case, False),
 ).register()
 Operation(
@@ -131,5 +141,6 @@ Operation(
     ),
     define=_define_lookup,
     ties=_ties,
+    show=_show,
     random_case=partial(_random_case, True),
 ).register()

@@ -5,15 +5,17 @@ Each takes a networkx graph, and Booleans for its edges or nodes: an array in th
 and its data has two columns: the number of nodes, and then the edges.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
 
 from ferz.core.errors import InputError
 from ferz.core.limits import MAX_VARIABLES
+from ferz.core.notation import Notation, Text, call
 from ferz.core.operations import Block, Graph, Op
-from ferz.core.ragged import Ints, Mask, Ragged, ints
+from ferz.core.ragged import Ints, Mask, Ragged, ints, totals
 from ferz.core.rows import FALSE, Rows
 from ferz.core.validate import are_literal_sums
 from ferz.language.arrays import Array, as_array, as_booleans
@@ -34,6 +36,12 @@ def plain_graph(graph: Any, name: str) -> Graph:
     number = {node: at for at, node in enumerate(graph)}
     ends = ints([number[end] for edge in graph.edges() for end in edge])
     return Graph(len(number), ends[::2], ends[1::2], graph.is_directed())
+
+
+def position_of(graph: Any, node: Hashable) -> int:
+    if node not in graph:
+        raise InputError(f"{node!r} is not a node of the graph")
+    return list(graph).index(node)
 
 
 def booleans_of(graph: Any, kind: str, chosen: Any, count: int) -> Array:
@@ -87,6 +95,43 @@ def components(graph: Graph, edges: Mask) -> Ints:
         while ((further := leader[leader]) != leader).any():
             leader = further
     return leader.reshape(graph.nodes, cases)
+
+
+def pieces(graph: Graph, nodes: Mask, edges: Mask) -> Ints:
+    """In each case, how many parts the chosen nodes fall into. The edges must be between them."""
+    parts = components(graph, edges)
+    leaders = parts == np.arange(parts.size).reshape(parts.shape)
+    return np.asarray((leaders & nodes).sum(axis=0))
+
+
+def usable(graph: Graph, literals: Ints) -> tuple[Graph, Ints]:
+    """Without the edges that are never chosen."""
+    kept = literals != FALSE
+    return replace(graph, tails=graph.tails[kept], heads=graph.heads[kept]), literals[kept]
+
+
+def incident(graph: Graph) -> Ragged:
+    """The edges at each node, whichever way they point."""
+    return replace(graph, directed=False).degree_groups()[0]
+
+
+def degrees(graph: Graph, edges: Mask) -> Ints:
+    at = incident(graph)
+    return totals(edges[at.items], at.starts)
+
+
+def show(name: str, notation: Notation, node: Block, **keywords: object) -> Text:
+    graph = f"<graph of {node.data[0, 0]:,} nodes>"
+    return call(name, graph, notation.sequence(node.rows), **keywords)
+
+
+def walked(edges: list[Any], start: Any, directed: bool) -> list[Any]:
+    """For random cases: the nodes on a walk that takes any unused edge, until there is none."""
+    walk, left = [start], list(edges)
+    while onward := [each for each in left if walk[-1] in each[: 2 - directed]]:
+        left.remove(edge := onward[0])
+        walk.append(edge[edge[0] == walk[-1]])
+    return walk
 
 
 def literals_of(block: Block) -> Ints:

@@ -10,6 +10,7 @@ from ferz.constraints.comparisons import negated_key
 from ferz.core.evaluate import by_column
 from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.normal_form import Compound
+from ferz.core.notation import call
 from ferz.core.operations import Block, Op, Operation, RowKey
 from ferz.core.ragged import Ints, Ragged, by_size, ints, owners_of
 from ferz.core.rows import TRUE, Rows
@@ -129,5 +130,6 @@ Operation(
     define=_define,
     facts=_facts,
     keys=_keys,
+    show=lambda notation, node: call(NAME, *notation.sequences(node.rows, 2)),
     random_case=_random_case,
 ).register()

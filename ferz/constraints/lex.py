@@ -7,6 +7,7 @@ import numpy as np
 
 from ferz.constraints.cases import Case, Draw
 from ferz.core.evaluate import by_column
+from ferz.core.notation import call
 from ferz.core.operations import Block, Op, Operation
 from ferz.core.ragged import Ints, Ragged, by_size
 from ferz.core.rows import TRUE, Rows
@@ -39,7 +40,7 @@ def _gaps(block: Block) -> Iterator[tuple[Ints, Rows]]:
             yield nodes, block.rows.take(left.ravel()) - block.rows.take(right.ravel())
 
 
-def _require(form: FormBuilder, block: Block) -> None:
+def require(form: FormBuilder, block: Block) -> None:
     """While all places so far are level, the next is less, or else level too."""
     for nodes, gaps in _gaps(block):
         inner = form.literals(len(gaps) - len(nodes)).reshape(len(nodes), -1)
@@ -52,7 +53,7 @@ def _require(form: FormBuilder, block: Block) -> None:
             form.imply_comparison(after[helper], Op.EQ, gaps.where(helper))
 
 
-def _define(form: FormBuilder, block: Block) -> Ints:
+def define(form: FormBuilder, block: Block) -> Ints:
     """From each place on, the order holds if that place is less, or level and it holds after."""
     holds = np.full(len(block), TRUE)
     for nodes, gaps in _gaps(block):
@@ -79,7 +80,8 @@ Operation(
     name=NAME,
     is_valid=has_two_halves,
     evaluate=by_column(_holds),
-    require=_require,
-    define=_define,
+    require=require,
+    define=define,
+    show=lambda notation, node: call(NAME, *notation.sequences(node.rows, 2)),
     random_case=_random_case,
 ).register()

@@ -3,16 +3,18 @@
 import builtins
 import operator
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ferz.constraints.cases import Case, Draw, as_arrays_too
 from ferz.core.linear_relaxation import NamedRows, Relaxation
-from ferz.core.notation import Notation, listed
+from ferz.core.notation import Binding, Notation, Text, few
 from ferz.core.operations import Block, Op, Operation, RowKey
 from ferz.core.ragged import Ints, Mask, Ragged, owners_of, places_of
 from ferz.core.rows import Rows
+from ferz.core.spelling import EQUAL, IMPLIES
 from ferz.core.validate import are_literal_sums, has_rows
 from ferz.language.arrays import Groups, as_array
 from ferz.language.expression import Axis, Condition, Conditions
@@ -87,6 +89,23 @@ def _keys(block: Block, nodes: list[list[RowKey]]) -> Iterator[Hashable]:
     return zip(map(tuple, nodes), block.rows.sizes.tolist(), strict=True)
 
 
+def _show(sign: str, notation: Notation, node: Block) -> Text:
+    def joined(refs: Ints, sign: str, binding: Binding = Binding.GATE) -> Text:
+        if len(refs) < 2:
+            return notation.ref(refs[0]) if len(refs) else Text(str(node.op == Op.AND))
+        return Text(few((notation.ref(each).within(Binding.SUM) for each in refs), sign), binding)
+
+    refs = node.rows.refs
+    if node.op == Op.XOR and node.spelling:
+        return joined(refs, " == " if node.spelling == EQUAL else " != ", Binding.COMPARISON)
+    if node.op == Op.OR and node.spelling == IMPLIES and len(refs) > 1:
+        premise = notation.ref(refs[0] ^ 1).within(Binding.WHOLE)
+        return Text(f"{premise}.implies({joined(refs[1:], sign)})")
+    if len(refs) >= notation.sliced and (whole := notation.slice(refs)):
+        return Text(f"{whole[0]}.{'all' if node.op == Op.AND else 'any'}()")
+    return joined(refs, sign)
+
+
 def _and_case(draw: Draw) -> Case:
     if draw.random.random() < 0.5:
         return all, builtins.all, draw.booleans(0, 4)
@@ -113,9 +132,6 @@ def _register(
         inputs = 2 if op is Op.XOR else None
         return has_rows(1)(block, boolean) and are_literal_sums(block.rows, boolean, inputs)
 
-    def show(notation: Notation, node: Block, depth: int) -> str:
-        return listed((notation.ref(ref, depth + 1) for ref in node.rows.refs), sign)
-
     Operation(
         name=op,
         is_valid=is_valid,
@@ -125,7 +141,7 @@ def _register(
         facts=_facts,
         ties=_ties,
         keys=_keys if op is Op.AND else None,
-        show=show,
+        show=partial(_show, sign),
         random_case=case,
     ).register()
 

@@ -9,55 +9,73 @@ from typing import Any
 import numpy as np
 
 from ferz.constraints.cases import Case, Draw
+from ferz.constraints.nondeterministic import Choices, accepted, determinised
 from ferz.core.errors import InputError
 from ferz.core.evaluate import by_column
 from ferz.core.limits import MAX_TERMS, check_size, whole_number
 from ferz.core.normal_form import Runs, Table
+from ferz.core.notation import Notation, Text, call
 from ferz.core.operations import Block, Operation
 from ferz.core.ragged import Ints, Mask, Ragged, ints, ranges
 from ferz.core.rows import Rows
+from ferz.language.arrays import Array
 from ferz.language.expression import Condition, Operand
 from ferz.language.functions import sequence, whole_numbers
 from ferz.lowering.builder import FormBuilder
 
 NAME = "regular"
+# An automaton is made deterministic, unless that takes more than so many times the states.
+GROWTH = 3
 
 
 def regular(
     word: Operand,
-    transitions: Iterable[Any] | Mapping[Any, Hashable],
+    transitions: Iterable[Any] | Mapping[Any, Any],
     start: Hashable,
     accepting: Iterable[Hashable],
 ) -> Condition:
-    """A deterministic automaton accepts the word: `regular(x, [("a", 0, "a")], "a", ["a"])`.
+    """An automaton accepts the word: `regular(x, [("a", 0, "a")], "a", ["a"])`.
 
-    `transitions` lists (state, symbol, next state), or maps (state, symbol) to the next state.
-    States have any names, and symbols are whole numbers. A missing transition rejects.
+    `transitions` lists (state, symbol, next state), or maps (state, symbol) to the next state or to
+    a set or list of them. States have any names, and symbols are whole numbers. A missing
+    transition rejects. Where there are several for one state and symbol, any may be taken.
     """
     if isinstance(transitions, Mapping):
-        transitions = [(*key, target) for key, target in transitions.items()]
+        transitions = [
+            (*key, target)
+            for key, each in transitions.items()
+            for target in (sorted(each, key=repr) if isinstance(each, set | list) else [each])
+        ]
     states: dict[Hashable, int] = {start: 0}
-    targets: dict[tuple[int, int], int] = {}
+    choices: Choices = {}
     for transition in transitions:
         if not hasattr(transition, "__len__") or len(transition) != 3:
             raise InputError(f"a transition is (state, symbol, next state), not {transition!r}")
         state, symbol, target = transition
         key = states.setdefault(state, len(states)), whole_number(symbol, "a symbol")
-        if targets.setdefault(key, states.setdefault(target, len(states))) != states[target]:
-            raise InputError(
-                f"state {state!r} has two transitions on {symbol}; only one is allowed"
-            )
-    symbols = whole_numbers(sorted({symbol for _, symbol in targets}), "the symbols")
-    check_size(len(states) * len(symbols), MAX_TERMS, "transitions")
-    moves = np.full((len(states) + 1, len(symbols)), len(states))
-    sources, read = ints(list(targets)).reshape(-1, 2).T
-    moves[sources, np.searchsorted(symbols, read)] = list(targets.values())
+        choices.setdefault(key, set()).add(states.setdefault(target, len(states)))
     if isinstance(accepting, str) or not np.iterable(accepting):
         raise InputError(f"`accepting` must be a list of states, such as [{accepting!r}]")
+    read, last = sequence(word, NAME), {states[state] for state in accepting if state in states}
+    if all(len(each) == 1 for each in choices.values()):
+        return _deterministic(
+            read, {key: min(each) for key, each in choices.items()}, last, len(states)
+        )
+    on_sets = determinised(choices, last, GROWTH * len(states))
+    return _deterministic(read, *on_sets) if on_sets else accepted(read, choices, last)
+
+
+def _deterministic(
+    word: Array, targets: dict[tuple[int, int], int], accepting: Iterable[int], states: int
+) -> Condition:
+    symbols = whole_numbers(sorted({symbol for _, symbol in targets}), "the symbols")
+    check_size(states * len(symbols), MAX_TERMS, "transitions")
+    moves = np.full((states + 1, len(symbols)), states)
+    sources, read = ints(list(targets)).reshape(-1, 2).T
+    moves[sources, np.searchsorted(symbols, read)] = list(targets.values())
     accepts = np.zeros(len(moves), bool)
-    accepts[[states[state] for state in accepting if state in states]] = True
-    data = Automaton(symbols, accepts, moves).to_data()
-    return sequence(word, NAME).along(-1).constraint(NAME, data)
+    accepts[list(accepting)] = True
+    return word.along(-1).constraint(NAME, Automaton(symbols, accepts, moves).to_data())
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -143,6 +161,10 @@ def _define(form: FormBuilder, block: Block) -> Ints:
     return form.any_of(Ragged.of_matrix(form.equals(last, automaton.accepting.nonzero()[0])))
 
 
+def _show(notation: Notation, node: Block) -> Text:
+    return call(NAME, notation.sequence(node.rows), f"<automaton of {len(node.data) - 2:,} states>")
+
+
 def _random_case(draw: Draw) -> Case:
     choice, sample, word = draw.random.choice, draw.random.sample, draw.integers(0, 3)
     keys = list(product("abc", sorted({0, *draw.near(word), *draw.near(word), *draw.near(word)})))
@@ -161,5 +183,6 @@ Operation(
     evaluate=by_column(_holds),
     require=_require,
     define=_define,
+    show=_show,
     random_case=_random_case,
 ).register()

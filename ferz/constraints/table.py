@@ -1,17 +1,19 @@
 """Allowed and forbidden tuples. The data lists them, and a node has a row for each column."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ferz.constraints.cases import Case, Draw
+from ferz.constraints.wildcards import ANY, Wildcard, wildcard_table
 from ferz.core.errors import InputError
 from ferz.core.evaluate import by_column
 from ferz.core.limits import MAX_VARIABLES, check_size
 from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.normal_form import Table
+from ferz.core.notation import Binding, Notation, Text, call, few
 from ferz.core.operations import Block, Op, Operation
 from ferz.core.ragged import Ints, Ragged, ints
 from ferz.core.rows import FALSE, Rows
@@ -21,41 +23,51 @@ from ferz.language.functions import sequence, whole_numbers
 from ferz.lowering.builder import FormBuilder
 
 ALLOWED, FORBIDDEN = Op.TABLE, "forbidden"
+Tuples = Numbers | Iterable[Iterable[Numbers | Wildcard]]
 
 
 def table(
-    values: Operand, allowed: Numbers | None = None, *, forbidden: Numbers | None = None
+    values: Operand, allowed: Tuples | None = None, *, forbidden: Tuples | None = None
 ) -> Condition:
-    """The values are an `allowed` tuple, or no `forbidden` one: `table([x, y], [(0, 1)])`."""
+    """The values are an `allowed` tuple, or no `forbidden` one: `table([x, y], [(0, 1)])`.
+
+    In a tuple, `ferz.ANY` stands for every value.
+    """
     if (allowed is None) == (forbidden is None):
         raise InputError("table() takes either the allowed tuples or the forbidden ones")
     array = sequence(values, "table")
     if not array.shape[-1]:
         raise InputError("table() needs at least one value")
-    op, tuples = (FORBIDDEN, forbidden) if allowed is None else (ALLOWED, allowed)
-    return array.along(-1).constraint(op, _tuples(tuples, array.shape[-1]))
+    op, listed = (FORBIDDEN, forbidden) if allowed is None else (ALLOWED, allowed)
+    tuples = _matrix(listed, array.shape[-1])
+    if tuples.dtype == object and any(each is ANY for each in tuples.flat):
+        return wildcard_table(array, tuples, op == ALLOWED)
+    return array.along(-1).constraint(op, _distinct(whole_numbers(tuples, "the tuples of a table")))
 
 
-def allowed_pairs(first: Operand, second: Operand, pairs: Numbers) -> Condition:
+def allowed_pairs(first: Operand, second: Operand, pairs: Tuples) -> Condition:
     """`(first, second)` is a listed pair. Arrays broadcast: `allowed_pairs(x, y, [(0, 1)])`."""
     return table(stack(broadcast(first, second), axis=-1), pairs)
 
 
-def _tuples(listed: Any, width: int) -> Ints:
+def _matrix(listed: Any, width: int) -> Ints:
     if not np.iterable(listed):
         raise InputError(f"a table is a list of tuples, not {listed!r}")
     listed = listed if isinstance(listed, np.ndarray) else list(listed)
     try:
-        plain = np.array(listed)
+        tuples = np.array(listed)
     except ValueError:
         raise InputError(f"every tuple of the table must have {width} values") from None
-    # numpy turns some integers that are past its range into floats.
-    tuples = whole_numbers(listed if plain.dtype == float else plain, "the tuples of a table")
     if len(tuples) and tuples.shape[1:] != (width,):
         raise InputError(
             f"the table must list tuples of {width} values, not be of shape {tuples.shape}"
         )
-    tuples = tuples.reshape(len(tuples), width)
+    # numpy turns some integers that are past its range into floats.
+    tuples = np.array(listed, object) if tuples.dtype == float else tuples
+    return tuples.reshape(len(tuples), width)
+
+
+def _distinct(tuples: Ints) -> Ints:
     tuples = tuples[np.lexsort(tuples.T[::-1])]
     return np.vstack([tuples[:1], tuples[1:][(tuples[1:] != tuples[:-1]).any(axis=1)]])
 
@@ -103,6 +115,17 @@ def _facts(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
         yield NamedRows("listed", block.atoms, 0, takers.shifted(-1), True)
 
 
+def _show(notation: Notation, node: Block) -> Text:
+    if node.op == ALLOWED and len(node.rows) == 1:
+        return Text(
+            f"{notation.row(node.rows).within(Binding.WHOLE)}.isin([{few(node.data[:, 0])}])"
+        )
+    tuples = few(tuple(each.tolist()) for each in node.data)
+    return call(
+        "table", notation.sequence(node.rows), "forbidden=" * (node.op == FORBIDDEN) + f"[{tuples}]"
+    )
+
+
 def _register(name: str, allowed: bool) -> None:
     def random_case(draw: Draw) -> Case:
         operands = draw.integers(1, 3)
@@ -117,6 +140,7 @@ def _register(name: str, allowed: bool) -> None:
         require=_require,
         define=_define,
         facts=_facts if allowed else None,
+        show=_show,
         random_case=random_case,
     ).register()
 

@@ -14,11 +14,13 @@ from ferz.core.ragged import Ints, Mask, by_size, fold, totals
 from ferz.core.rows import Rows
 
 
-def by_column(holds: Callable[[Block, Ints], Ints]) -> Callable[[Block, Ints], Mask]:
+def by_column(
+    holds: Callable[[Block, Ints], Ints], dtype: type = bool
+) -> Callable[[Block, Ints], Ints]:
     """A constraint's `evaluate`, from a test of a matrix with one node's operands a column."""
 
-    def evaluate(block: Block, values: Ints) -> Mask:
-        results = np.empty((len(block), values.shape[1]), bool)
+    def evaluate(block: Block, values: Ints) -> Ints:
+        results: Ints = np.empty((len(block), values.shape[1]), dtype)
         for nodes, positions in by_size(block.starts):
             columns = values[positions.T].reshape(positions.shape[1], len(nodes) * values.shape[1])
             results[nodes] = holds(block, columns).reshape(len(nodes), values.shape[1])

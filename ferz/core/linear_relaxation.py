@@ -9,6 +9,7 @@
     is       `x == v` is the column for x taking v
     distinct all_different takes a value at most once; exactly once if it has none to spare
     listed   a variable takes one of the values in its table
+    part     one of the comparisons that a required constraint comes to
 
 Derivations have these as well, which tie nodes to their operands:
 
@@ -64,7 +65,7 @@ RULES: tuple[str, ...] = (
     "distinct",
     "listed",
 )
-RULES += ("gate", "case", "past", "reaches", "one", "envelope", "entry")
+RULES += ("gate", "case", "past", "reaches", "one", "envelope", "entry", "part")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -7,7 +7,7 @@ of `ferz.constraints` registers its operations here.
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,12 +25,14 @@ class Op(StrEnum):
     AND = "and"
     OR = "or"
     XOR = "xor"
+    PARITY = "parity"
     LE = "le"
     EQ = "eq"
     NE = "ne"
     MUL = "mul"
     DIV = "div"
     MOD = "mod"
+    POW = "power"
     ABS = "abs"
     MIN = "minimum"
     MAX = "maximum"
@@ -49,17 +51,21 @@ class Block:
     starts: Ints
     rows: Rows
     data: Ints
+    # How each node was typed, if that is known of any: see `core/spelling.py`.
+    spellings: Ints | None = None
 
     @staticmethod
     def stacked(parts: Sequence["Block"]) -> "Block":
         if len(parts) == 1:
             return parts[0]
+        spellings = [0 * each.atoms if each.spellings is None else each.spellings for each in parts]
         return Block(
             parts[0].op,
             np.concatenate([part.atoms for part in parts]),
             starts_of(np.concatenate([part.sizes for part in parts])),
             Rows.stacked([part.rows for part in parts]),
             parts[0].data,
+            known(np.concatenate(spellings)),
         )
 
     def __len__(self) -> int:
@@ -68,6 +74,11 @@ class Block:
     @property
     def operation(self) -> "Operation":
         return OPERATIONS[self.op]
+
+    @property
+    def spelling(self) -> int:
+        """That of the first node."""
+        return 0 if self.spellings is None else int(self.spellings[0])
 
     @property
     def sizes(self) -> Ints:
@@ -85,13 +96,21 @@ class Block:
 
     def take(self, chosen: Ints) -> "Block":
         at = select(self.starts, chosen)
-        return Block(self.op, self.atoms[chosen], at.starts, self.rows.take(at.items), self.data)
+        spellings = None if self.spellings is None else self.spellings[chosen]
+        rows = self.rows.take(at.items)
+        return Block(self.op, self.atoms[chosen], at.starts, rows, self.data, spellings)
 
     def where(self, chosen: Mask) -> "Block":
         return self if chosen.all() else self.take(chosen.nonzero()[0])
 
-    def over(self, rows: Rows) -> "Block":
-        return Block(self.op, self.atoms, self.starts, rows, self.data)
+    def over(self, rows: Rows, atoms: Ints | None = None) -> "Block":
+        """The same nodes with other rows, and perhaps on other atoms."""
+        atoms = self.atoms if atoms is None else atoms
+        return Block(self.op, atoms, self.starts, rows, self.data, self.spellings)
+
+
+def known(spellings: Ints) -> Ints | None:
+    return spellings if spellings.any() else None
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -111,8 +130,8 @@ class Operation:
     # The decomposition. Given a `FormBuilder`, it returns a reference that equals each node. With
     # `undefined` it returns a pair: those, and the literal for each node having a value.
     define: Callable[[Any, Block], Ints | tuple[Ints, Ints]]
-    # Given a `Draw`, a `Case` for the tests: both are in `constraints/cases.py`.
-    random_case: Callable[[Any], tuple[Any, ...]]
+    # Given a `Draw`, a `Case` for the tests: both are in `constraints/cases.py`. A user's has none.
+    random_case: Callable[[Any], tuple[Any, ...]] | None
 
     # For an operation that gives integers: the nodes' bounds from those of the rows.
     bounds: Callable[[Block, Ints, Ints], tuple[Ints, Ints]] | None = None
@@ -133,16 +152,38 @@ class Operation:
     # For matching symmetries, a key for each node from its rows. Nodes with one key must mean the
     # same. By default it is the data and the rows in order.
     keys: Callable[[Block, list[list[RowKey]]], Iterable[Hashable]] | None = None
-    # Given a `Notation`, one node and its depth, the text to print in place of `name(rows)`.
-    show: Callable[[Any, Block, int], str] | None = None
+    # Given a `Notation` and one node, the `Text` to print in place of `name(rows)`.
+    show: Callable[[Any, Block], Any] | None = None
 
     def register(self) -> None:
         if OPERATIONS.setdefault(self.name, self) is not self:
             raise ValueError(f"two operations are named {self.name!r}")
 
 
+class OwnName(str):
+    """The name of a user's operation, which it carries, into other processes too.
+
+    It equals only itself, so a model keeps its meaning when the name is registered again.
+    """
+
+    # What each name in a file stands for.
+    latest: ClassVar[dict[str, "OwnName"]] = {}
+
+    operation: Operation
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__
+
+    @staticmethod
+    def registered(operation: Operation) -> "OwnName":
+        name = OwnName(operation.name)
+        name.operation = operation
+        OwnName.latest[operation.name] = name
+        return name
+
+
 class _Operations(dict[str, Operation]):
     def __missing__(self, name: str) -> Operation:
+        if isinstance(name, OwnName):
+            return name.operation
         raise KeyError(f"the module of {name!r} must end with `Operation(...).register()`")
 
 

@@ -52,7 +52,7 @@ class Equations:
 
 def may_be_parity(statement: Statement) -> bool:
     used = {block.op for block in statement.blocks}
-    others = used - {Op.XOR, Op.MOD}
+    others = used - {Op.XOR, Op.PARITY, Op.MOD}
     small = len(statement.lo) * statement.declared <= MAX_SIZE
     return small and others < used and others <= {Op.AND, Op.OR, *COMPARISONS}
 
@@ -97,7 +97,7 @@ def _terms(rows: Rows, forms: list[Form]) -> list[tuple[list[Form], list[int], i
 
 def _forms_of(block: Block, forms: list[Form]) -> list[Form]:
     rows = _terms(block.rows, forms)
-    if block.op == Op.XOR:
+    if block.op in (Op.XOR, Op.PARITY):
         return [_parity(*row) for row in rows]
     if block.op == Op.MOD:
         pairs = zip(rows[::2], rows[1::2], strict=True)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
+from ferz.core.declarations import Declaration, bounds_of, name_among
 from ferz.core.evaluate import row_values, undefined_nodes, undefined_rows
 from ferz.core.limits import MAX_MAGNITUDE, overflow
 from ferz.core.notation import Notation, printable
@@ -23,37 +24,6 @@ from ferz.core.rows import Rows
 
 # The label of the constraint that `improving_on` adds.
 BETTER = "the objective is better"
-
-
-@dataclass(frozen=True, slots=True)
-class Declaration:
-    """One variable, or an array of them on consecutive atoms."""
-
-    name: str
-    shape: tuple[int, ...]
-    lo: int
-    hi: int
-    boolean: bool
-    first: int
-    size: int
-
-    def __str__(self) -> str:
-        values = "Boolean" if self.boolean else f"{self.lo}..{self.hi}"
-        return f"{self.name}: {values}" + (f", shape {self.shape}" if self.shape else "")
-
-    def moved(self, first: int) -> "Declaration":
-        if first == self.first:
-            return self
-        return Declaration(self.name, self.shape, self.lo, self.hi, self.boolean, first, self.size)
-
-    @staticmethod
-    def name_among(declarations: Sequence["Declaration"], atom: int) -> str | None:
-        """The name of the variable on an atom, if there is one."""
-        after = bisect_right(declarations, atom, key=lambda each: each.first)
-        if not after or atom >= (found := declarations[after - 1]).first + found.size:
-            return None
-        index = ", ".join(map(str, np.unravel_index(atom - found.first, found.shape)))
-        return f"{found.name}[{index}]" if found.shape else found.name
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -73,6 +43,20 @@ class Objective:
     # One row, to be minimised: the user's expression, or its negation if that is maximised.
     cost: Rows
     maximize: bool
+    # If the user gave a list: the costs that break ties in turn. No search reads them.
+    later: Rows | None = None
+
+    @property
+    def costs(self) -> Rows:
+        return self.cost if self.later is None else Rows.stacked([self.cost, self.later])
+
+    @staticmethod
+    def of(costs: Rows, maximize: bool, is_list: bool) -> "Objective":
+        later = costs.take(np.arange(1, len(costs))) if is_list else None
+        return Objective(costs.take(ints([0])) if is_list else costs, maximize, later)
+
+    def over(self, costs: Rows) -> "Objective":
+        return Objective.of(costs, self.maximize, self.later is not None)
 
     def value(self, cost: int) -> int:
         return -cost if self.maximize else cost
@@ -167,7 +151,7 @@ class Statement:
         )
 
     def name_of(self, atom: int) -> str | None:
-        return Declaration.name_among(self.declarations, atom)
+        return name_among(self.declarations, atom)
 
     def names(self) -> Iterator[str]:
         """The name of each declared variable, in order."""
@@ -181,8 +165,16 @@ class Statement:
             return None
         return note.label and printable(note.label)
 
+    def unspelled(self) -> "Statement":
+        """For comparing statements, to which it is nothing how they were typed."""
+        return replace(self, blocks=tuple(replace(each, spellings=None) for each in self.blocks))
+
+    @property
+    def notation(self) -> Notation:
+        return Notation(self.blocks, self.declarations)
+
     def describe(self, constraint: int) -> str:
-        text = Notation(self.blocks, self.name_of).ref(int(self.roots[constraint]))
+        text = str(self.notation.ref(int(self.roots[constraint])))
         return f"{label}: {text}" if (label := self.label_of(constraint)) else text
 
 
@@ -201,15 +193,13 @@ def assemble(
     atoms = 1 + declared + sum(map(len, blocks))
     lo, hi = np.zeros(atoms, np.int64), np.ones(atoms, np.int64)
     lo[0] = 1
-    lo[1 : declared + 1] = ints([each.lo for each in declarations]).repeat(sizes)
-    hi[1 : declared + 1] = ints([each.hi for each in declarations]).repeat(sizes)
+    lo[1 : declared + 1], hi[1 : declared + 1] = bounds_of(declarations)
 
     def magnitude(rows: Rows) -> float:
         deadline.check()
         magnitudes = rows.magnitudes(lo, hi)
         if (largest := float(magnitudes.max(initial=0))) >= MAX_MAGNITUDE:
-            notation = Notation(blocks, lambda atom: Declaration.name_among(placed, atom))
-            raise overflow(notation.row(rows, int(magnitudes.argmax())))
+            raise overflow(str(Notation(blocks, placed).row(rows, int(magnitudes.argmax()))))
         return largest
 
     largest = 0.0
@@ -217,6 +207,6 @@ def assemble(
         largest = max(largest, magnitude(block.rows))
         if bounds := block.operation.bounds:
             lo[block.atoms], hi[block.atoms] = bounds(block, *block.rows.bounds(lo, hi))
-    largest = max(largest, -lo.min(), hi.max(), magnitude(objective.cost) if objective else 0)
+    largest = max(largest, -lo.min(), hi.max(), magnitude(objective.costs) if objective else 0)
     dtype = np.min_scalar_type(-int(largest) - 1)
     return Statement(placed, declared, tuple(blocks), roots, tuple(notes), objective, lo, hi, dtype)

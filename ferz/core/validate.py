@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ferz.core.declarations import Declaration
 from ferz.core.operations import Block
 from ferz.core.ragged import Ints, Mask, sizes_of
 from ferz.core.rows import Rows
-from ferz.core.statement import Declaration
 
 
 def has_rows(count: int) -> Callable[[Block, Mask], bool]:
@@ -57,6 +57,7 @@ class Validator:
             len(block)
             and self.are_rows(block.rows)
             and are_starts(block.starts, len(block.rows))
+            and (block.spellings is None or len(block.spellings) == len(block))
             and block.operation.is_valid(block, self._boolean)
         ):
             return False

@@ -59,6 +59,8 @@ class Cnf:
     # Each circuit of the normal form, with the CNF literals of its edges.
     circuits: list[tuple[Graph, Ints]]
     used: frozenset[Encoding]
+    # The `firsts` of `Integers`, for the constant and the declared variables.
+    views: Ints
 
     @cached_property
     def lazy(self) -> bool:
@@ -84,17 +86,26 @@ def encode(
     names: Mapping[str, str],
     deadline: Deadline = NEVER,
     most_literals: float = math.inf,
+    earlier: Cnf | None = None,
 ) -> Cnf:
-    """Encode with the encodings named here or in the form, and the reference ones elsewhere."""
+    """Encode with the encodings named here or in the form, and the reference ones elsewhere.
+
+    The clauses can be added to an `earlier` formula, whose declared variables come first here too.
+    """
     form, chosen = expand(form, deadline, lambda compound: False), resolve(names)
     # Whoever names an encoding wants it tried on the sums as they were written.
     form = form if names or form.choices else by_occupancy(form, deadline)
-    sink = Sink(deadline=deadline, recipe=form.recipe, most=most_literals)
+    sink = Sink(
+        earlier.variables if earlier else 0,
+        deadline=deadline,
+        recipe=form.recipe,
+        most=most_literals,
+    )
     aliases = np.zeros(len(form.lo), bool)
     for primitive in form.constraints:
         if isinstance(primitive, Indicators):
             aliases[primitive.helpers] = True
-    integers = Integers(sink, form.lo, form.hi, aliases)
+    integers = Integers(sink, form.lo, form.hi, aliases, earlier.views if earlier else None)
     comparisons = Comparisons(sink, integers)
     encoder = PrimitiveEncoder(sink, integers, comparisons, form)
     # Named encodings go by a primitive's position.
@@ -113,7 +124,8 @@ def encode(
         cost = Cost(VariableMap.of(integers, slice(variable, variable + 1)), least, most)
     mapping = VariableMap.of(integers, slice(1, form.declared + 1))
     clauses, used = ClauseList(sink.clauses()), frozenset({*comparisons.used, *views})
-    return Cnf(sink.variables, clauses, mapping, cost, encoder.circuits, used)
+    firsts = integers.firsts[:, : form.declared + 1].copy()
+    return Cnf(sink.variables, clauses, mapping, cost, encoder.circuits, used, firsts)
 
 
 def _joined(primitives: Sequence[Primitive], terms: int) -> list[Primitive]:

@@ -40,16 +40,22 @@ def bit_lengths(spans: Ints) -> Ints:
 
 
 class Integers:
-    def __init__(self, sink: Sink, lo: Ints, hi: Ints, aliases: Mask) -> None:
-        """The Booleans marked in `aliases` get no variable: `alias` must give them a literal."""
+    def __init__(
+        self, sink: Sink, lo: Ints, hi: Ints, aliases: Mask, earlier: Ints | None = None
+    ) -> None:
+        """The Booleans marked in `aliases` get no variable: `alias` must give them a literal.
+
+        `earlier` is the `firsts` of an earlier formula, whose variables are the first ones here.
+        """
         self._sink = sink
         self.lo, self.spans = lo, hi - lo
         # The first literal of each view, or 0 where there is none. A view is consecutive.
-        self.first_order = np.zeros(len(lo), np.int64)
-        self.first_direct = np.zeros(len(lo), np.int64)
-        two_valued = (self.spans == 1) & ~aliases
-        self.first_order[two_valued] = sink.fresh(int(two_valued.sum()))
-        self.first_bit = self.first_order.copy()
+        self.firsts = np.zeros((3, len(lo)), np.int64)
+        self.first_direct, self.first_order, self.first_bit = self.firsts
+        self._earlier = self.firsts[:, :0] if earlier is None else earlier
+        self.firsts[:, : self._earlier.shape[1]] = self._earlier
+        two_valued = ((self.spans == 1) & ~aliases & (self.first_order == 0)).nonzero()[0]
+        self.alias(two_valued, sink.fresh(len(two_valued)))
         self._gates: dict[tuple[str, int, int], int] = {}
 
     def alias(self, variables: Ints, literals: Ints) -> None:
@@ -154,6 +160,10 @@ class Integers:
             return []
         views = (self.first_direct, self.first_order, self.first_bit)
         self.view(fallback, many[sum(firsts[many] for firsts in views) == 0])
+        linked = (
+            (self.firsts[:, : self._earlier.shape[1]] == self._earlier).all(axis=0).nonzero()[0]
+        )
+        many = np.setdiff1d(many, linked, assume_unique=True) if len(linked) else many
         sink, (direct, ordered, binary) = self._sink, (firsts[many] > 0 for firsts in views)
         chain = ranges(self.first_order[many[ordered]], self.spans[many[ordered]] - 1).items
         sink.define(chain, -chain - 1)

@@ -13,6 +13,8 @@ class Holds(Flag):
     """What a format can say besides constraints. An export that needs more is refused."""
 
     OBJECTIVE = auto()
+    # A list of them.
+    OBJECTIVES = auto()
     # That only some of the variables are counted.
     PROJECTION = auto()
     ENCODINGS = auto()

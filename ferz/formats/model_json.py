@@ -11,29 +11,31 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
+from ferz.core.declarations import Bound, Declaration, as_bound
 from ferz.core.errors import InputError
 from ferz.core.limits import MAX_MAGNITUDE, MAX_VARIABLES, check_size
-from ferz.core.operations import OPERATIONS, Block
+from ferz.core.operations import OPERATIONS, Block, OwnName
 from ferz.core.ragged import Ints, ints
 from ferz.core.rows import Rows
-from ferz.core.statement import Declaration, Note, Objective, Statement, assemble
+from ferz.core.statement import Note, Objective, Statement, assemble
 from ferz.core.symmetry import Symmetry
 from ferz.core.validate import Validator, are_starts
 
-VERSION = 1
+# A model that has nothing new in version 2 is written as version 1, which digests depend on.
+VERSION = 2
 Number = Annotated[int, msgspec.Meta(gt=-MAX_MAGNITUDE, lt=MAX_MAGNITUDE)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
 
 
-class _Strict(msgspec.Struct, forbid_unknown_fields=True):
+class _Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
 class _Variable(_Strict):
     name: Annotated[str, msgspec.Meta(min_length=1)]
     shape: Annotated[tuple[Count, ...], msgspec.Meta(max_length=32)]
-    lo: Number
-    hi: Number
+    lo: Number | tuple[Number, ...]
+    hi: Number | tuple[Number, ...]
     boolean: bool
 
 
@@ -50,6 +52,7 @@ class _Block(_Strict):
     rows: _Rows
     columns: Annotated[int, msgspec.Meta(ge=1, le=2**40)]
     data: list[Number]
+    spellings: list[Number] | None = None
 
 
 class _Note(_Strict):
@@ -63,6 +66,7 @@ class _Note(_Strict):
 class _Objective(_Strict):
     cost: _Rows
     maximize: bool
+    later: _Rows | None = None
 
 
 class _Symmetry(_Strict):
@@ -95,14 +99,19 @@ def write_model(
     uncountable: str | None = None,
 ) -> bytes:
     objective = statement.objective
+    is_new = (
+        any(each.spellings is not None for each in statement.blocks)
+        or not all(each.is_uniform for each in statement.declarations)
+        or (objective and objective.later is not None)
+    )
     file = _File(
         "ferz-model",
-        VERSION,
+        VERSION if is_new else 1,
         [_Variable(v.name, v.shape, v.lo, v.hi, v.boolean) for v in statement.declarations],
         list(map(_saved_block, statement.blocks)),
         statement.roots.tolist(),
         list(map(_saved_note, statement.notes)),
-        _Objective(_saved_rows(objective.cost), objective.maximize) if objective else None,
+        _saved_objective(objective) if objective else None,
         None if over is None else over.tolist(),
         [
             _Symmetry(s.name, s.proposed, np.hstack([s.sources, s.targets]).tolist())
@@ -119,7 +128,14 @@ def _saved_rows(rows: Rows) -> _Rows:
 
 def _saved_block(block: Block) -> _Block:
     columns, data = block.data.shape[1], block.data.ravel().tolist()
-    return _Block(block.op, block.starts.tolist(), _saved_rows(block.rows), columns, data)
+    spellings = None if block.spellings is None else block.spellings.tolist()
+    rows = _saved_rows(block.rows)
+    return _Block(str(block.op), block.starts.tolist(), rows, columns, data, spellings)
+
+
+def _saved_objective(objective: Objective) -> _Objective:
+    later = None if objective.later is None else _saved_rows(objective.later)
+    return _Objective(_saved_rows(objective.cost), objective.maximize, later)
 
 
 def _saved_note(note: Note) -> _Note:
@@ -136,7 +152,7 @@ def read_file(text: str | bytes) -> tuple[Statement, Ints | None, list[Symmetry]
     """As `read_model`, and then why the model is not to be counted, if it is not."""
     try:
         version = msgspec.json.decode(text, type=_Header).version
-        _expect(version == VERSION, f"version {version} needs a later ferz")
+        _expect(1 <= version <= VERSION, f"version {version} needs a later ferz")
         file = msgspec.json.decode(text, type=_File)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise InputError(f"not a ferz model: {error}") from None
@@ -144,11 +160,18 @@ def read_file(text: str | bytes) -> tuple[Statement, Ints | None, list[Symmetry]
     validator, blocks = Validator(declarations, sum(len(each.starts) for each in file.blocks)), []
     declared = validator.atoms - 1
     for at, each in enumerate(file.blocks):
-        _expect(each.op in OPERATIONS, f"block {at} has the unknown operation {each.op[:80]!r}")
+        op = OwnName.latest.get(each.op, each.op)
+        if op is each.op and op.startswith("own "):
+            raise InputError(f"register the constraint {op[4:80]!r} with ferz.constraint first")
+        _expect(
+            op is not each.op or op in OPERATIONS,
+            f"block {at} has the unknown operation {op[:80]!r}",
+        )
         _expect(len(each.data) % each.columns == 0, f"the data of block {at} is not a matrix")
         atoms = validator.atoms + np.arange(len(each.starts) - 1)
         data = ints(each.data).reshape(-1, each.columns)
-        blocks.append(Block(each.op, atoms, ints(each.starts), _rows(each.rows), data))
+        spellings = None if each.spellings is None else ints(each.spellings)
+        blocks.append(Block(op, atoms, ints(each.starts), _rows(each.rows), data, spellings))
         _expect(validator.admit(blocks[-1]), f"block {at} is not a valid {each.op}")
     roots = ints(file.constraints)
     _expect(validator.are_literals(roots), "a constraint is not Boolean")
@@ -156,8 +179,10 @@ def read_file(text: str | bytes) -> tuple[Statement, Ints | None, list[Symmetry]
     _expect(are_starts(ends, len(roots)), "the notes are out of order")
     objective = None
     if file.objective:
-        objective = Objective(cost := _rows(file.objective.cost), file.objective.maximize)
+        later = None if file.objective.later is None else _rows(file.objective.later)
+        objective = Objective(cost := _rows(file.objective.cost), file.objective.maximize, later)
         _expect(validator.are_rows(cost) and len(cost) == 1, "the objective is not a row")
+        _expect(later is None or validator.are_rows(later), "the later objectives are not rows")
     over = None if file.over is None else np.unique(ints(file.over))
     _expect(over is None or (over < declared).all(), "`over` names a variable that does not exist")
     notes, symmetries = [], []
@@ -178,15 +203,19 @@ def _declarations(variables: list[_Variable]) -> list[Declaration]:
     _expect(len({each.name for each in variables}) == len(variables), "two variables share a name")
     declarations, first = [], 1
     for each in variables:
-        sound = (each.lo, each.hi) == (0, 1) if each.boolean else each.lo <= each.hi
-        _expect(sound, f"the bounds of {each.name!r} are impossible")
         size = math.prod(each.shape)
         check_size(first - 1 + math.prod(filter(None, each.shape)), MAX_VARIABLES, "variables")
-        declarations.append(
-            Declaration(each.name, each.shape, each.lo, each.hi, each.boolean, first, size)
-        )
+        lo, hi = (_bound(bound, each.name, size) for bound in (each.lo, each.hi))
+        sound = (lo, hi) == (0, 1) if each.boolean else np.less_equal(lo, hi).all()
+        _expect(sound, f"the bounds of {each.name!r} are impossible")
+        declarations.append(Declaration(each.name, each.shape, lo, hi, each.boolean, first, size))
         first += size
     return declarations
+
+
+def _bound(saved: Bound, name: str, size: int) -> Bound:
+    _expect(isinstance(saved, int) or len(saved) == size, f"the bounds of {name!r} do not fit it")
+    return saved if isinstance(saved, int) else as_bound(ints(saved))
 
 
 def _rows(rows: _Rows) -> Rows:

@@ -24,7 +24,7 @@ def first_statement(model: Model) -> Statement:
         model = model.copy()
         model.tape = tape
         _spell_out(tape, paddings)
-    return model.statement(recipe=VERSION_1)
+    return model.statement(recipe=VERSION_1).unspelled()
 
 
 def _blocks(tape: Tape, op: str) -> list[Block]:

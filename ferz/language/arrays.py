@@ -12,10 +12,11 @@ import numpy as np
 from ferz.core.errors import BadIndexError, InputError
 from ferz.core.evaluate import row_values, undefined_nodes
 from ferz.core.limits import MAX_MAGNITUDE, MAX_TERMS, check_size
-from ferz.core.notation import listed
+from ferz.core.notation import few, listed
 from ferz.core.operations import NO_DATA, OPERATIONS, Block, Op
 from ferz.core.ragged import Ints, Mask, Ragged, ints, sizes_of
 from ferz.core.rows import FALSE, TRUE, Rows, in_range
+from ferz.core.spelling import EQUAL, MOST_CONSTANT, TERM, UNEQUAL, UNIT
 from ferz.language.expression import (
     Axis,
     Condition,
@@ -184,7 +185,7 @@ class Array(Expression):
 
     def __repr__(self) -> str:
         notation, rows = notation_of(self.tape), self.ravel()[:9].rows()
-        elements = listed(notation.row(rows, at) for at in range(len(rows)))
+        elements = few(notation.row(rows, at) for at in range(len(rows)))
         return f"[{elements}]" if self.ndim == 1 else f"[{elements}] of shape {self.shape}"
 
     def along(self, axis: Axis) -> "Groups":
@@ -200,25 +201,35 @@ class Array(Expression):
         count, size = np.prod(shape, dtype=int), np.prod(moved.shape[len(shape) :], dtype=int)
         return Groups(moved.ravel(), np.arange(count + 1) * size, shape)
 
-    # `out` is what np.sum, np.any and np.all pass along.
     @method
-    def sum(self, axis: Axis = None, out: None = None) -> Any:
+    def sum(self, axis: Axis = None) -> Any:
         return self.along(axis).sum()
 
     @method
-    def any(self, axis: Axis = None, out: None = None) -> Any:
+    def any(self, axis: Axis = None) -> Any:
         return self.along(axis).gate(Op.OR)
 
     @method
-    def all(self, axis: Axis = None, out: None = None) -> Any:
+    def all(self, axis: Axis = None) -> Any:
         return self.along(axis).gate(Op.AND)
 
     @method
-    def min(self, axis: Axis = None, out: None = None) -> Any:
+    def prod(self, axis: Axis = None) -> Any:
+        return np.prod(cast(Any, self), axis)
+
+    @method
+    def cumsum(self, axis: int | None = None) -> Any:
+        return np.cumsum(cast(Any, self), axis)
+
+    def dot(self, other: Any) -> Any:
+        return np.dot(cast(Any, self), other)
+
+    @method
+    def min(self, axis: Axis = None) -> Any:
         return self.along(axis).extreme(Op.MIN)
 
     @method
-    def max(self, axis: Axis = None, out: None = None) -> Any:
+    def max(self, axis: Axis = None) -> Any:
         return self.along(axis).extreme(Op.MAX)
 
     def __add__(self, other: Any) -> Any:
@@ -259,8 +270,14 @@ class Array(Expression):
     def apply(self, op: Op, *operands: Any) -> Any:
         return elementwise(op, operands)
 
-    def against_zero(self, op: Op) -> Any:
-        return Groups(self.ravel(), np.arange(self.size + 1), self.shape).nodes(op)
+    def against_zero(self, op: Op, left: Any, form: int) -> Any:
+        """This is the difference of two sides, of which `left` was typed first."""
+        each = Groups(self.ravel(), np.arange(self.size + 1), self.shape)
+        return each.nodes(op, NO_DATA, form + as_array(left).as_left_side())
+
+    def as_left_side(self) -> Ints | int:
+        """What each element adds to the spelling of a comparison."""
+        return TERM
 
 
 class IntArray(Array):
@@ -273,6 +290,11 @@ class IntArray(Array):
 
     def rows(self) -> Rows:
         return self.matrix.take(self.cells.ravel())
+
+    def as_left_side(self) -> Ints | int:
+        starts, constants = self.matrix.starts, self.matrix.constants[self.cells]
+        terms = starts[self.cells + 1] - starts[self.cells]
+        return ints(TERM * terms + UNIT * (constants * (np.abs(constants) < MOST_CONSTANT)))
 
     def _view(self, cells: Ints) -> Self:
         view = object.__new__(type(self))
@@ -313,21 +335,23 @@ class BoolArray(Array, Condition):
 
     def __eq__(self, other: Any) -> Any:
         other = as_array(other)
-        return ~(self ^ other) if isinstance(other, BoolArray) else super().__eq__(other)
+        is_logic = isinstance(other, BoolArray)
+        return ~self.gate(Op.XOR, other, EQUAL) if is_logic else super().__eq__(other)
 
     def __ne__(self, other: Any) -> Any:
         other = as_array(other)
-        return self ^ other if isinstance(other, BoolArray) else super().__ne__(other)
+        is_logic = isinstance(other, BoolArray)
+        return self.gate(Op.XOR, other, UNEQUAL) if is_logic else super().__ne__(other)
 
     __hash__ = Expression.__hash__
 
-    def gate(self, op: Op, other: Any) -> Any:
+    def gate(self, op: Op, other: Any, spelling: int = 0) -> Any:
         theirs = as_booleans(other)
         if op is Op.XOR and theirs.tape is None:
             left, right = broadcast(self, theirs)
             return as_booleans(left).negated_where(right.cells == TRUE).unwrapped()
         inputs = (*self.inputs_to(op), *theirs.inputs_to(op))
-        gates = as_booleans(stack(broadcast(*inputs), axis=-1).along(-1).gate(op))
+        gates = as_booleans(stack(broadcast(*inputs), axis=-1).along(-1).gate(op, spelling))
         if op is not Op.XOR and len(inputs) < WIDEST_GATE:
             gates.made_by = op, inputs
         return gates.unwrapped()
@@ -362,9 +386,9 @@ class Groups(Unfinished):
         sums = IntArray(self.members.tape, self.members.depth, rows, self.shape)
         return cast(Expression, sums.unwrapped())
 
-    def gate(self, op: Op) -> Condition:
+    def gate(self, op: Op, spelling: int = 0) -> Condition:
         sums = Rows.of_sums(Ragged(as_booleans(self.members).cells, self.starts))
-        return cast(Condition, self._written(op, np.arange(len(self) + 1), sums, NO_DATA))
+        return cast(Condition, self._written(op, np.arange(len(self) + 1), sums, NO_DATA, spelling))
 
     def extreme(self, op: Op) -> Any:
         if not sizes_of(self.starts).all():
@@ -375,16 +399,17 @@ class Groups(Unfinished):
         """`nodes`, for an operation that is Boolean."""
         return cast(Condition, self.nodes(op, data))
 
-    def nodes(self, op: str, data: Ints = NO_DATA) -> Any:
+    def nodes(self, op: str, data: Ints = NO_DATA, spellings: Ints | int = 0) -> Any:
         """One node for each group, with the members as its rows."""
-        return self._written(op, self.starts, self.members.rows(), data)
+        return self._written(op, self.starts, self.members.rows(), data, spellings)
 
-    def _written(self, op: str, starts: Ints, rows: Rows, data: Ints) -> Any:
+    def _written(self, op: str, starts: Ints, rows: Rows, data: Ints, spellings: Ints | int) -> Any:
         tape, depth = self.members.tape, self.members.depth + 1
         if tape is None:
             values = _constant_nodes(Block(op, np.arange(len(self)), starts, rows, data))
             return as_array(values.reshape(self.shape)).unwrapped()
-        refs = write_nodes(tape, depth, op, starts, rows, data)
+        typed = np.full(self.shape, spellings, np.int64).ravel() if np.any(spellings) else None
+        refs = write_nodes(tape, depth, op, starts, rows, data, typed)
         if OPERATIONS[op].bounds:
             return IntArray(tape, depth, Rows.of_refs(refs), self.shape).unwrapped()
         return BoolArray(tape, depth, refs.reshape(self.shape)).unwrapped()
@@ -416,7 +441,9 @@ def _constant_nodes(block: Block) -> Ints:
     if block.operation.bounds:
         block.operation.bounds(block, values[:, 0], values[:, 0])
     if undefined_nodes(block, values, np.zeros(values.shape, bool)).any():
-        raise InputError("a constant is divided by zero, or a constant index is out of range")
+        raise InputError(
+            "a constant is divided by zero, raised to a negative power, or an index out of range"
+        )
     return block.operation.evaluate(block, values)[:, 0]
 
 

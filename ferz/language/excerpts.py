@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ferz.core.operations import Block
+from ferz.core.operations import Block, Op
 from ferz.core.ragged import Ints, ints
 from ferz.core.rows import Rows
 from ferz.language.tape import Page, Tape, foreign
@@ -76,6 +76,26 @@ class Index:
                 self._parts.update(dict.fromkeys(part.block.atoms.tolist(), part))
                 self._read[key] = blocks + len(new.blocks), singles + len(new.singles)
 
+    def comparisons(self, atoms: set[int]) -> dict[int, tuple[str, int, int, int]]:
+        """Of those that compare one term with zero: the relation, atom, factor and constant."""
+        if not atoms <= self._parts.keys():
+            self._catch_up()
+        found = {}
+        for part in {self._parts[atom] for atom in atoms & self._parts.keys()}:
+            if (block := part.block).op in (Op.LE, Op.EQ, Op.NE):
+                block = (
+                    block
+                    if len(block) <= len(atoms)
+                    else block.where(np.isin(block.atoms, [*atoms]))
+                )
+                rows = block.rows
+                refs, coefs, starts = rows.refs.tolist(), rows.coefs.tolist(), rows.starts.tolist()
+                nodes = block.atoms.tolist(), starts, starts[1:], rows.constants.tolist()
+                for atom, first, last, constant in zip(*nodes, strict=False):
+                    if last == first + 1 and not refs[first] & 1:
+                        found[atom] = block.op, refs[first] >> 1, coefs[first], constant
+        return found
+
     def _reached(self, refs: Ints) -> tuple[list[Part], set[int]]:
         """The nodes that some references reach, and all the atoms."""
         self._catch_up()
@@ -107,6 +127,6 @@ class Index:
         def renamed(part: Part) -> Part:
             old = part.block
             atoms, rows = closed_up(2 * old.atoms) >> 1, old.rows.naming(closed_up(old.rows.refs))
-            return Part(part.page, Block(old.op, atoms, old.starts, rows, old.data))
+            return Part(part.page, old.over(rows, atoms))
 
         return Excerpt(rows.naming(closed_up(rows.refs)), [*map(renamed, parts)], kept + len(later))

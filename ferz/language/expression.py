@@ -13,6 +13,7 @@ from ferz.core.errors import InputError, NotANumberError
 from ferz.core.limits import check_listed, whole_number
 from ferz.core.operations import Op
 from ferz.core.ragged import Ints
+from ferz.core.spelling import AT_LEAST, GREATER, IMPLIES, LESS, PLAIN
 from ferz.language.tape import Tape, foreign
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -26,8 +27,9 @@ class Expression:
     """
 
     __slots__ = ("depth", "tape")
-    # Makes numpy hand `array + expression` over to us.
-    __array_ufunc__ = None
+    # How numpy's functions work on expressions. The module `protocols` provides them.
+    __array_ufunc__: ClassVar[Callable[..., Any]]
+    __array_function__: ClassVar[Callable[..., Any]]
     # How a scalar that meets an array or a list becomes an array. The module of arrays provides it.
     _promote: ClassVar[Callable[[Any], Any]]
 
@@ -42,7 +44,7 @@ class Expression:
         def __mul__(self, other: Operand) -> Expression: ...
         def __rmul__(self, other: Operand) -> Expression: ...
         def __neg__(self) -> Expression: ...
-        def against_zero(self, op: Op) -> Condition: ...
+        def against_zero(self, op: Op, left: Any, form: int) -> Condition: ...
         def apply(self, op: Op, *operands: Operand) -> Expression: ...
 
         # and only arrays have these.
@@ -68,6 +70,9 @@ class Expression:
         def ravel(self) -> Self: ...
         def flatten(self) -> Self: ...
         def sum(self, axis: Axis = None) -> Expression: ...
+        def prod(self, axis: Axis = None) -> Expression: ...
+        def cumsum(self, axis: int | None = None) -> Expression: ...
+        def dot(self, other: Operand) -> Expression: ...
         def min(self, axis: Axis = None) -> Expression: ...
         def max(self, axis: Axis = None) -> Expression: ...
 
@@ -92,30 +97,35 @@ class Expression:
     def __abs__(self) -> Expression:
         return self.apply(Op.ABS, self)
 
-    def __pow__(self, exponent: Whole) -> Expression:
+    def __pow__(self, exponent: Operand) -> Expression:
+        if isinstance(exponent, Expression) or np.iterable(exponent):
+            return self.apply(Op.POW, self, exponent)
         exponent = whole_number(exponent, "an exponent", 0)
         if exponent < 2:
             return self if exponent else 0 * self + 1
         root = self ** (exponent // 2)
         return root * root * self if exponent % 2 else root * root
 
+    def __rpow__(self, base: Operand) -> Expression:
+        return self.apply(Op.POW, base, self)
+
     def __le__(self, other: Operand) -> Condition:
-        return (self - other).against_zero(Op.LE)
+        return (self - other).against_zero(Op.LE, self, PLAIN)
 
     def __lt__(self, other: Operand) -> Condition:
-        return (self - other + 1).against_zero(Op.LE)
+        return (self - other + 1).against_zero(Op.LE, self, LESS)
 
     def __ge__(self, other: Operand) -> Condition:
-        return (-self + other).against_zero(Op.LE)
+        return (-self + other).against_zero(Op.LE, self, AT_LEAST)
 
     def __gt__(self, other: Operand) -> Condition:
-        return (-self + other + 1).against_zero(Op.LE)
+        return (-self + other + 1).against_zero(Op.LE, self, GREATER)
 
     def __eq__(self, other: Operand) -> Condition:  # type: ignore[override]
-        return (self - other).against_zero(Op.EQ)
+        return (self - other).against_zero(Op.EQ, self, PLAIN)
 
     def __ne__(self, other: Operand) -> Condition:  # type: ignore[override]
-        return (self - other).against_zero(Op.NE)
+        return (self - other).against_zero(Op.NE, self, PLAIN)
 
     def isin(self, values: Iterable[Operand]) -> Condition:
         """Whether this is one of the values: `x.isin([1, 2])` for Python's `x in [1, 2]`."""
@@ -133,8 +143,7 @@ class Expression:
             f"{self!r} has no truth value until the model is solved. Write `(x < y) & (y < z)` for "
             "`x < y < z`; `&`, `|` and `~` for `and`, `or` and `not`, with brackets round each "
             "comparison; `x.isin([1, 2])` for `x in [1, 2]`; `a.implies(b)` for `if`; "
-            "ferz.any, all, minimum and maximum for Python's own; and ferz.array and if_then_else "
-            "for np.array and np.where"
+            "and ferz.any, all, minimum, maximum and array for Python's own and np.array"
         )
 
     def __hash__(self) -> int:
@@ -163,11 +172,6 @@ class Expression:
             "by it, write ferz.element(values, index)"
         )
 
-    def __rpow__(self, base: Never) -> NoReturn:
-        raise InputError(
-            f"an exponent must be a constant; for {base}**k use ferz.element on the powers"
-        )
-
 
 class Condition(Expression):
     """A Boolean expression, or an array of them. In arithmetic it counts as 0 or 1."""
@@ -177,7 +181,7 @@ class Condition(Expression):
     if TYPE_CHECKING:
         # Scalars and arrays each have their own of these,
         def __invert__(self) -> Condition: ...
-        def gate(self, op: Op, other: Conditions) -> Condition: ...
+        def gate(self, op: Op, other: Conditions, spelling: int = 0) -> Condition: ...
 
         # and only arrays have these.
         def any(self, axis: Axis = None) -> Condition: ...
@@ -196,7 +200,7 @@ class Condition(Expression):
 
     def implies(self, other: Conditions) -> Condition:
         """If this holds, so does the other: `b.implies(x > 0)`."""
-        return (~self).gate(Op.OR, other)
+        return (~self).gate(Op.OR, other, IMPLIES)
 
 
 # Whole numbers; expressions or whole numbers; Boolean ones. Each may be one, an array, or lists.

@@ -13,10 +13,20 @@ import numpy as np
 
 from ferz.core.errors import InputError
 from ferz.core.limits import MAX_TERMS, check_size, whole_number
+from ferz.core.operations import Op
 from ferz.core.ragged import Ints, Ragged, ints, starts_of
-from ferz.language.arrays import Array, Groups, as_array, broadcast, combined, elementwise
+from ferz.language.arrays import (
+    Array,
+    BoolArray,
+    Groups,
+    as_array,
+    as_booleans,
+    broadcast,
+    combined,
+    elementwise,
+)
 from ferz.language.expression import Axis, Condition, Conditions, Expression, Numbers, Operand
-from ferz.language.scalars import WHOLE, Int, single_node, total
+from ferz.language.scalars import WHOLE, Bool, Int, single_node, total
 
 
 @overload
@@ -121,6 +131,21 @@ def node(op: str, operands: Sequence[Any]) -> Any:
     """An operation on some operands. If they are arrays, they broadcast."""
     single = single_node(op, operands)
     return elementwise(op, operands) if single is None else single
+
+
+@overload
+def if_then_else(condition: Conditions, if_true: Conditions, if_false: Conditions) -> Condition: ...
+@overload
+def if_then_else(condition: Conditions, if_true: Operand, if_false: Operand) -> Expression: ...
+def if_then_else(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """One of two values. The other may have no value: `if_then_else(y != 0, x // y, 0)`."""
+    condition = condition if isinstance(condition, Bool) else as_booleans(condition).unwrapped()
+    if_true, if_false = (
+        each if isinstance(each, Int) else array(each) for each in (if_true, if_false)
+    )
+    if isinstance(if_true, Bool | BoolArray) and isinstance(if_false, Bool | BoolArray):
+        return condition.implies(if_true) & (condition | if_false)
+    return node(Op.IF, [condition, if_true, if_false])
 
 
 def in_sequence(*parts: Array) -> Groups:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self, cast
 
 import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
+from ferz.core.declarations import Bound, Declaration, as_bound
 from ferz.core.errors import InputError, unknown_name
 from ferz.core.limits import (
     MAX_MAGNITUDE,
@@ -20,22 +23,22 @@ from ferz.core.limits import (
     whole_number,
 )
 from ferz.core.notation import listed
-from ferz.core.ragged import Ints
+from ferz.core.ragged import Ints, ints
 from ferz.core.recipe import DEFAULT, Recipe
 from ferz.core.rows import FALSE, TRUE, Rows
-from ferz.core.statement import Declaration, Note, Objective, Statement
+from ferz.core.statement import Note, Statement
 from ferz.core.symmetry import Symmetry
-from ferz.language.arrays import Array, BoolArray, IntArray, as_array
+from ferz.language.arrays import Array, BoolArray, IntArray
 from ferz.language.expression import (
     Condition,
     Conditions,
     Expression,
     Numbers,
     Operand,
-    Whole,
     not_boolean,
 )
 from ferz.language.functions import whole_numbers
+from ferz.language.objectives import Aim
 from ferz.language.scalars import Bool, Int
 from ferz.language.symmetry import PairMap, declared_symmetry
 from ferz.language.tape import Tape, foreign, freeze, write_nodes
@@ -43,6 +46,7 @@ from ferz.language.tape import Tape, foreign, freeze, write_nodes
 Shape = int | tuple[int, ...]
 # How many variables, and how many constraints, printing a model shows.
 PRINTED = 50
+VALUED = "the objective has a value"
 
 
 class Model:
@@ -55,8 +59,9 @@ class Model:
         self._declared = 0
         self._roots = array("q")
         self._notes: list[Note] = []
-        # The expression to minimise, a literal for its being defined, and whether it was negated.
-        self._objective: tuple[Int, int, bool] | None = None
+        self._aim: Aim | None = None
+        # The literal and the weight of each soft constraint in turn, and a depth that none exceeds.
+        self._soft, self._soft_depth = array("q"), 0
         self._symmetries: list[Symmetry] = []
         # The variables that counts and listings are over, unless a call says otherwise.
         self.decisions: list[Any] | None = None
@@ -68,10 +73,11 @@ class Model:
         return cast(Condition, self._declare(name, shape, 0, 1, boolean=True))
 
     def int_var(
-        self, name: str, lo: Whole | Iterable[Whole], hi: Whole | None = None, shape: Shape = ()
+        self, name: str, lo: Numbers, hi: Numbers | None = None, shape: Shape = ()
     ) -> Expression:
         """Declare an integer variable in `lo..hi`, both included, or an array of them.
 
+        The bounds may be arrays, which broadcast and give the shape if none is named.
         In place of the two bounds, `lo` may list the values: `m.int_var("size", [1, 2, 4])`.
         """
         _check_name(name)
@@ -87,23 +93,24 @@ class Model:
             try:
                 variable = self.int_var(name, min(values), max(values), shape)
                 if len(values) <= max(values) - min(values):
-                    self.add(variable.isin(values), label=f"the values of {name}")
+                    self.add(variable.isin(values), label=values_label(name))
             except BaseException:
                 self._cut_back(*before)
                 raise
             return variable
+        if np.iterable(lo) or np.iterable(hi):
+            return self._declare(name, *_by_element(name, lo, hi, shape), boolean=False)
         lo = whole_number(lo, f"the lower bound of {name!r}")
         hi = whole_number(hi, f"the upper bound of {name!r}", lo)
         if max(-lo, hi) >= MAX_MAGNITUDE:
             raise overflow(f"a bound of {name!r}")
         return self._declare(name, shape, lo, hi, boolean=False)
 
-    def _declare(self, name: str, shape: Shape, lo: int, hi: int, boolean: bool) -> Expression:
+    def _declare(self, name: str, shape: Shape, lo: Bound, hi: Bound, boolean: bool) -> Expression:
         _check_name(name)
         if name in self.variables:
             raise InputError(f"a variable named {name!r} is already declared; choose another name")
-        lengths = shape if isinstance(shape, tuple | list) else (shape,)
-        shape = tuple(whole_number(each, f"the shape of {name!r}", 0) for each in lengths)
+        shape = _lengths(name, shape)
         tape, size = self.tape, math.prod(shape)
         check_size(self._declared + size, MAX_VARIABLES, "variables")
         first = tape.take(size)
@@ -170,6 +177,32 @@ class Model:
             self._cut_back(*before)
             raise
 
+    def prefer(self, *constraints: Conditions, weight: Numbers = 1) -> None:
+        """Add soft constraints. `solve` makes the total weight of the broken ones least.
+
+        As in `m.prefer(x[:-1] < x[1:], weight=3)`. Each element counts on its own, and there may be
+        a weight for each. The total is added to an objective, or taken from one that is maximised.
+        """
+        literals, weights = self.conditions(constraints), whole_numbers(weight, "a weight")
+        if (weights < 0).any():
+            raise InputError("a weight cannot be negative; prefer the negated constraint instead")
+        shape = getattr(constraints[0], "shape", None) if len(constraints) == 1 else None
+        try:
+            if weights.size != literals.size:
+                weights = np.broadcast_to(weights, shape or literals.shape)
+        except ValueError:
+            raise InputError(
+                f"weights of shape {weights.shape} do not fit {literals.size:,} constraints"
+            ) from None
+        self._soft_depth = max(self._soft_depth, literals.depth)
+        self._soft.frombytes(np.column_stack([literals.cells, weights.ravel()]).tobytes())
+
+    def conditions(self, constraints: Any) -> BoolArray:
+        """Whatever `add` takes, as one flat array."""
+        literals = array("q")
+        depth = self._gather(constraints, literals)
+        return BoolArray(self.tape, depth, np.array(literals, np.int64))
+
     def _extent(self) -> tuple[int, int, int, int]:
         return self._declared, len(self.declarations), len(self._roots), len(self._notes)
 
@@ -184,8 +217,10 @@ class Model:
         self.add(constraint)
         return self
 
-    def _gather(self, constraint: Any, roots: array[int]) -> None:
+    def _gather(self, constraint: Any, roots: array[int]) -> int:
+        """Append the literals, and return the greatest depth."""
         if isinstance(constraint, Expression):
+            depth = constraint.depth
             if constraint.tape is not self.tape and constraint.tape is not None:
                 raise foreign(repr(constraint))
             if isinstance(constraint, Bool):
@@ -194,34 +229,45 @@ class Model:
                 roots.frombytes(constraint.cells.tobytes())
             elif not isinstance(constraint, Array) or constraint.size:
                 raise not_boolean(constraint)
-        elif isinstance(constraint, bool | np.bool_):
+            return depth
+        if isinstance(constraint, bool | np.bool_):
             roots.append(TRUE if constraint else FALSE)
-        elif isinstance(constraint, Iterable) and not isinstance(constraint, str | bytes | dict):
-            for each in constraint:
-                self._gather(each, roots)
-        else:
-            raise InputError(f"a constraint must be a Boolean expression, not {constraint!r}")
+            return 0
+        if isinstance(constraint, Iterable) and not isinstance(constraint, str | bytes | dict):
+            return max([self._gather(each, roots) for each in constraint], default=0)
+        raise InputError(f"a constraint must be a Boolean expression, not {constraint!r}")
 
-    def minimize(self, objective: Expression | Whole) -> None:
-        """Have `solve` find an expression's least value. This replaces any earlier objective."""
-        self._set_objective(objective, maximize=False)
+    def minimize(self, objective: Operand) -> None:
+        """Have `solve` find an expression's least value. This replaces any earlier objective.
 
-    def maximize(self, objective: Expression | Whole) -> None:
+        In a list such as `[cost, time]`, each breaks the ties of those before it.
+        """
+        self._aim = Aim.of(objective, False, self.tape)
+
+    def maximize(self, objective: Operand) -> None:
         """As `minimize`, for the greatest value."""
-        self._set_objective(objective, maximize=True)
-
-    def _set_objective(self, objective: Any, maximize: bool) -> None:
-        value = as_array(objective).unwrapped()
-        if not isinstance(value, Int):
-            raise InputError(f"an objective must be a single expression, not {value!r}; sum it")
-        if value.tape is not self.tape and value.tape is not None:
-            raise foreign(repr(value))
-        defined = cast(Bool, 0 * value == 0).literal if value.depth else TRUE
-        self._objective = (-value if maximize else value, defined, maximize)
+        self._aim = Aim.of(objective, True, self.tape)
 
     @property
     def has_objective(self) -> bool:
-        return self._objective is not None
+        return self._aim is not None or bool(self._soft)
+
+    @property
+    def aim(self) -> Aim | None:
+        """The objective, with the weight of the broken soft constraints."""
+        if not self._soft:
+            return self._aim
+        terms = (ints(self._soft[:]).reshape(-1, 2) ^ [1, 0]).ravel().tolist()
+        penalty = Int(self.tape, self._soft_depth, terms, 0)
+        return self._aim.penalised(penalty) if self._aim else Aim((penalty,), False, False)
+
+    def without_objective(self) -> Self:
+        """A copy with the same solutions, and with neither objective nor soft constraints."""
+        twin = self.copy()
+        twin._aim, twin._soft = None, array("q")
+        if self._aim and self._aim.defined != TRUE:
+            twin.add(Bool(self.tape, 0, self._aim.defined), label=VALUED)
+        return twin
 
     def symmetry(
         self,
@@ -250,26 +296,36 @@ class Model:
         """
         return [each for each in self._symmetries if proposed or not each.proposed]
 
+    def doubt_symmetries(self) -> None:
+        """From now on those declared are only proposed, and are left out where they are false."""
+        self._symmetries = [replace(each, proposed=True) for each in self._symmetries]
+
+    @property
+    def roots(self) -> Sequence[int]:
+        """The literal of each constraint, on the tape."""
+        return self._roots
+
+    def notes_from(self, first: int) -> list[Note]:
+        return self._notes[bisect_left(self._notes, first, key=lambda each: each.first) :]
+
     def copy(self) -> Self:
         """A model with the same variables and constraints. What is added later is not shared."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         twin.declarations, twin.variables = self.declarations.copy(), self.variables.copy()
         twin._roots, twin._notes = self._roots[:], self._notes.copy()
-        twin._symmetries = self._symmetries.copy()
+        twin._symmetries, twin._soft = self._symmetries.copy(), self._soft[:]
         return twin
 
     __copy__ = copy
 
     def statement(self, deadline: Deadline = NEVER, recipe: Recipe = DEFAULT) -> Statement:
         """The model as it stands now, as plain data."""
-        roots, notes, objective = np.array(self._roots, np.int64), self._notes, None
-        if self._objective:
-            cost, defined, maximize = self._objective
-            if defined != TRUE:
-                note = Note(len(roots), len(roots) + 1, "the objective has a value", {}, None)
-                roots, notes = np.append(roots, defined), [*notes, note]
-            objective = Objective(cost.rows(), maximize)
+        roots, notes, aim = np.array(self._roots, np.int64), self._notes, self.aim
+        if aim and aim.defined != TRUE:
+            note = Note(len(roots), len(roots) + 1, VALUED, {}, None)
+            roots, notes = np.append(roots, aim.defined), [*notes, note]
+        objective = aim.stated() if aim else None
         return freeze(self.tape, self.declarations, roots, notes, objective, deadline, recipe)
 
     @staticmethod
@@ -282,12 +338,15 @@ class Model:
         for each in statement.declarations:
             model._declare(each.name, each.shape, each.lo, each.hi, each.boolean)
         for depth, block in enumerate(statement.blocks, 1):
-            write_nodes(model.tape, depth, block.op, block.starts, block.rows, block.data)
+            write_nodes(
+                model.tape, depth, block.op, block.starts, block.rows, block.data, block.spellings
+            )
         model._roots.frombytes(statement.roots.tobytes())
         model._notes, model._symmetries = list(statement.notes), list(symmetries)
         if objective := statement.objective:
-            cost = IntArray(model.tape, len(statement.blocks), objective.cost, ()).unwrapped()
-            model._objective = cost, TRUE, objective.maximize
+            costs = objective.costs
+            listing = IntArray(model.tape, len(statement.blocks), costs, (len(costs),))
+            model._aim = Aim(tuple(listing), objective.maximize, objective.later is not None)
         if over is not None:
             model.decisions = [IntArray(model.tape, 0, Rows.of_refs(2 * (over + 1)), over.shape)]
         return model
@@ -300,12 +359,44 @@ class Model:
         statement = self.statement()
         lines = [str(each) for each in self.declarations[:PRINTED]]
         lines += map(statement.describe, range(min(len(self._roots), PRINTED)))
-        if max(len(self.declarations), len(self._roots)) > PRINTED:
+        soft = self._soft[: 2 * PRINTED]
+        for literal, weight in zip(soft[::2], soft[1::2], strict=True):
+            lines.append(f"prefer, with weight {weight}: {Bool(self.tape, 0, literal)!r}")
+        if max(len(self.declarations), len(self._roots), len(self._soft) // 2) > PRINTED:
             lines.append(f"... of {self!r}")
-        if self._objective:
-            cost, _, maximize = self._objective
-            lines.append(f"maximize {-cost!r}" if maximize else f"minimize {cost!r}")
-        return "\n".join(lines)
+        return "\n".join([*lines, *([str(self._aim)] if self._aim else [])])
+
+
+def values_label(name: str) -> str:
+    """Of the constraint that keeps a variable to its listed values."""
+    return f"the values of {name}"
+
+
+def _lengths(name: str, shape: Shape) -> tuple[int, ...]:
+    lengths = shape if isinstance(shape, tuple | list) else (shape,)
+    return tuple(whole_number(each, f"the shape of {name!r}", 0) for each in lengths)
+
+
+def _by_element(name: str, lo: Any, hi: Any, shape: Shape) -> tuple[tuple[int, ...], Bound, Bound]:
+    lo, hi = (whole_numbers(each, f"the bounds of {name!r}") for each in (lo, hi))
+    shape = _lengths(name, shape)
+    check_size(math.prod(shape), MAX_VARIABLES, "variables")
+    try:
+        shape = shape or np.broadcast_shapes(lo.shape, hi.shape)
+        lo, hi = np.broadcast_to(lo, shape), np.broadcast_to(hi, shape)
+    except ValueError:
+        wanted = f"the shape {shape}" if shape else "each other"
+        raise InputError(
+            f"the bounds of {name!r} have the shapes {lo.shape} and {hi.shape}, "
+            f"which do not fit {wanted}"
+        ) from None
+    check_size(lo.size, MAX_VARIABLES, "variables")
+    for index in np.argwhere(lo > hi)[:1].tolist():
+        at = tuple(index)
+        raise InputError(
+            f"the upper bound of {name}{index} must be at least {lo[at]}, not {hi[at]}"
+        )
+    return shape, as_bound(lo), as_bound(hi)
 
 
 def _check_name(name: Any) -> None:

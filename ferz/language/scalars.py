@@ -13,6 +13,7 @@ from ferz.core.limits import MAX_MAGNITUDE, overflow
 from ferz.core.operations import OPERATIONS, Op
 from ferz.core.ragged import ints
 from ferz.core.rows import FALSE, TRUE, Rows
+from ferz.core.spelling import EQUAL, LEFT_LAST, MOST_CONSTANT, TERM, UNEQUAL, UNIT
 from ferz.language.expression import Condition, Expression, common, shared_tape
 from ferz.language.tape import Tape, notation_of, write_node, write_wide_node
 
@@ -67,7 +68,7 @@ class Int(Expression):
 
     def __repr__(self) -> str:
         rows = self.rows()
-        return notation_of(self.tape).row(rows, 0)
+        return str(notation_of(self.tape).row(rows))
 
     def __add__(self, other: Any) -> Any:
         if isinstance(other, Int):
@@ -115,11 +116,17 @@ class Int(Expression):
         node = single_node(op, operands)
         return Expression._promote(self).apply(op, *operands) if node is None else node
 
-    def against_zero(self, op: Op) -> Any:
+    def against_zero(self, op: Op, left: Any, form: int) -> Any:
+        """This is the difference of two sides, of which `left` was typed first."""
         tape, depth = self.tape, self.depth + 1
-        if tape is None:
-            return Expression._promote(self).against_zero(op)
-        literal = write_node(tape, depth, op, self.terms[: self.length], self.constant)
+        if tape is None or not isinstance(left, Int):
+            return Expression._promote(self).against_zero(op, left, form)
+        spelling = form + left.length * (TERM // 2)
+        if self.length > 2 * left.length + SHARED_FROM:
+            spelling += LEFT_LAST
+        if left.constant and abs(left.constant) < MOST_CONSTANT:
+            spelling += left.constant * UNIT
+        literal = write_node(tape, depth, op, self.terms[: self.length], self.constant, spelling)
         return Bool(tape, depth, literal)
 
 
@@ -141,7 +148,7 @@ class Bool(Int, Condition):
 
     def __repr__(self) -> str:
         literal = self.literal
-        return notation_of(self.tape).ref(literal)
+        return str(notation_of(self.tape).ref(literal))
 
     __hash__ = Expression.__hash__
 
@@ -152,34 +159,40 @@ class Bool(Int, Condition):
         """What this adds to a chain of `op`: a list of terms, its length, and the chain's depth."""
         return self.terms, 2, self.depth + 1
 
-    def gate(self, op: Op, other: Any) -> Any:
+    def gate(self, op: Op, other: Any, spelling: int = 0) -> Any:
         if not isinstance(other, Bool) or not (tape := shared_tape(self, other)):
-            return Expression._promote(self).gate(op, other)
+            return Expression._promote(self).gate(op, other, spelling)
         if op is Op.XOR:
             depth = max(self.depth, other.depth) + 1
             terms = [self.literal, 1, other.literal, 1]
-            return Bool(tape, depth, write_node(tape, depth, op, terms, 0))
+            return Bool(tape, depth, write_node(tape, depth, op, terms, 0, spelling))
         ours, theirs = self._inputs(op), other._inputs(op)
         if theirs[1] > ours[1] + SHARED_FROM:
             ours, theirs = theirs, ours
         inputs = _extended(ours[0], ours[1], theirs[0][: theirs[1]])
-        return Chain(tape, max(ours[2], theirs[2]), op, inputs, ours[1] + theirs[1])
+        return Chain(tape, max(ours[2], theirs[2]), op, inputs, ours[1] + theirs[1], spelling)
 
     def __eq__(self, other: Any) -> Any:
-        return ~(self ^ other) if isinstance(other, Bool) else super().__eq__(other)
+        return (
+            ~self.gate(Op.XOR, other, EQUAL) if isinstance(other, Bool) else super().__eq__(other)
+        )
 
     def __ne__(self, other: Any) -> Any:
-        return self ^ other if isinstance(other, Bool) else super().__ne__(other)
+        return (
+            self.gate(Op.XOR, other, UNEQUAL) if isinstance(other, Bool) else super().__ne__(other)
+        )
 
 
 class Chain(Bool):
     """A run of `&`, or of `|`. It becomes one node when something first reads its `terms`."""
 
-    __slots__ = ("inputs", "op", "used")
+    __slots__ = ("inputs", "op", "spelling", "used")
 
     tape: Tape
 
-    def __init__(self, tape: Tape, depth: int, op: Op, inputs: list[int], used: int) -> None:
+    def __init__(
+        self, tape: Tape, depth: int, op: Op, inputs: list[int], used: int, spelling: int = 0
+    ) -> None:
         self.tape = tape
         self.depth = depth
         self.length = 2
@@ -187,16 +200,19 @@ class Chain(Bool):
         self.op = op
         self.inputs = inputs
         self.used = used
+        self.spelling = spelling
 
     def __getattr__(self, name: str) -> list[int]:
         if name != "terms":
             raise AttributeError(f"a Boolean expression has no attribute {name!r}")
-        self.terms = [write_node(self.tape, self.depth, self.op, self.inputs[: self.used], 0), 1]
+        inputs = self.inputs[: self.used]
+        self.terms = [write_node(self.tape, self.depth, self.op, inputs, 0, self.spelling), 1]
         return self.terms
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The default would read `terms`, and so write to a tape that may be pickled already.
-        return Chain, (self.tape, self.depth, self.op, self.inputs[: self.used], self.used)
+        inputs = self.inputs[: self.used]
+        return Chain, (self.tape, self.depth, self.op, inputs, self.used, self.spelling)
 
     def _inputs(self, op: Op) -> tuple[list[int], int, int]:
         return (self.inputs, self.used, self.depth) if op is self.op else super()._inputs(op)

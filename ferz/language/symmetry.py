@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ferz.core.declarations import Declaration, bounds_of
 from ferz.core.errors import InputError
 from ferz.core.ragged import Ints, ints
-from ferz.core.statement import Declaration
 from ferz.core.symmetry import Pairs, Symmetry, every_pair
 from ferz.language.arrays import as_array
 from ferz.language.tape import Tape, declared_atoms, foreign
@@ -29,10 +29,7 @@ def declared_symmetry(
         raise InputError("a symmetry takes pairs= alone, or else images and values=")
     if values is not None and not isinstance(values, Mapping):
         raise InputError(f"values= takes a dict from old values to new, not {values!r}")
-    atoms, sizes = declared_atoms(declarations), [each.size for each in declarations]
-    lo, hi = (
-        ints([[each.lo, each.hi] for each in declarations]).reshape(-1, 2).repeat(sizes, axis=0).T
-    )
+    atoms, (lo, hi) = declared_atoms(declarations), bounds_of(declarations)
 
     def affine(expressions: Any) -> tuple[Ints, Ints, Ints]:
         """The column, sign and shift of each element."""

@@ -18,14 +18,15 @@ from typing import Any
 import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
+from ferz.core.declarations import Declaration, name_among
 from ferz.core.errors import InputError
 from ferz.core.limits import MAX_DEPTH, check_size
 from ferz.core.notation import Notation
-from ferz.core.operations import NO_DATA, Block, Op
+from ferz.core.operations import NO_DATA, Block, Op, known
 from ferz.core.ragged import Ints, ints, pieces, ranges
 from ferz.core.recipe import DEFAULT, Recipe
 from ferz.core.rows import Rows, renumbered
-from ferz.core.statement import Declaration, Note, Objective, Statement, assemble
+from ferz.core.statement import Note, Objective, Statement, assemble
 
 # No reference, coefficient or constant is this.
 ROW = -(2**63)
@@ -40,8 +41,8 @@ _taking = threading.Lock()
 class Page:
     data: Ints
     blocks: list[Block] = field(default_factory=list)
-    # Single nodes. Each row is ROW, its node's atom, its constant, then references and
-    # coefficients in turn.
+    # Single nodes. Each row is ROW, its node's atom and spelling, its constant, then references
+    # and coefficients in turn.
     singles: list[int] = field(default_factory=list)
 
     def block(self, op: str) -> Block:
@@ -49,12 +50,13 @@ class Page:
             return Block.stacked(self.blocks)
         flat = ints(self.singles)
         heads, is_term = (flat == ROW).nonzero()[0], np.ones(len(flat), bool)
-        is_term[heads] = is_term[heads + 1] = is_term[heads + 2] = False
+        is_term[heads] = is_term[heads + 1] = is_term[heads + 2] = is_term[heads + 3] = False
         terms, atoms = flat[is_term], flat[heads + 1]
-        starts = np.append(heads - 3 * np.arange(len(heads)), len(terms)) >> 1
-        rows = Rows(starts, terms[::2], terms[1::2], flat[heads + 2])
+        starts = np.append(heads - 4 * np.arange(len(heads)), len(terms)) >> 1
+        rows = Rows(starts, terms[::2], terms[1::2], flat[heads + 3])
         firsts = np.append(True, atoms[1:] != atoms[:-1]).nonzero()[0]
-        singles = Block(op, atoms[firsts], np.append(firsts, len(heads)), rows, self.data)
+        starts, spellings = np.append(firsts, len(heads)), known(flat[heads[firsts] + 2])
+        singles = Block(op, atoms[firsts], starts, rows, self.data, spellings)
         return Block.stacked([*self.blocks, singles])
 
 
@@ -96,14 +98,16 @@ class Tape:
         return vars(self.snapshot())
 
     def name_of(self, atom: int) -> str | None:
-        return Declaration.name_among(self.declarations, atom)
+        return name_among(self.declarations, atom)
 
 
-def write_node(tape: Tape, depth: int, op: str, terms: list[int], constant: int) -> int:
+def write_node(
+    tape: Tape, depth: int, op: str, terms: list[int], constant: int, spelling: int
+) -> int:
     """Record one node with one row, and return its reference."""
     page = tape.pages.get((depth, op, b"")) or tape.page(depth, op)
     atom = tape.take(1)
-    page.singles.extend([ROW, atom, constant, *terms])
+    page.singles.extend([ROW, atom, spelling, constant, *terms])
     return 2 * atom
 
 
@@ -111,15 +115,23 @@ def write_wide_node(tape: Tape, depth: int, op: str, rows: Iterable[tuple[list[i
     """Record one node with one row or more, each given as its terms and its constant."""
     atom, record = tape.take(1), []
     for terms, constant in rows:
-        record += [ROW, atom, constant, *terms]
+        record += [ROW, atom, 0, constant, *terms]
     tape.page(depth, op).singles.extend(record)
     return 2 * atom
 
 
-def write_nodes(tape: Tape, depth: int, op: str, starts: Ints, rows: Rows, data: Ints) -> Ints:
+def write_nodes(
+    tape: Tape,
+    depth: int,
+    op: str,
+    starts: Ints,
+    rows: Rows,
+    data: Ints,
+    spellings: Ints | None = None,
+) -> Ints:
     """Record a block, and return the references of its nodes."""
     atoms = np.arange(len(starts) - 1) + tape.take(len(starts) - 1)
-    tape.page(depth, op, data).blocks.append(Block(op, atoms, starts, rows, data))
+    tape.page(depth, op, data).blocks.append(Block(op, atoms, starts, rows, data, spellings))
     return 2 * atoms
 
 
@@ -132,7 +144,7 @@ def notation_of(tape: Tape | None) -> Notation:
     blocks = [page.block(key[1]) for key, page in tape.pages.items()]
     if any(block.op == PADDING for block in blocks):
         blocks = _unpadded(blocks, tape.size)[0]
-    return Notation(blocks, tape.name_of)
+    return Notation(blocks, tape.declarations)
 
 
 def declared_atoms(declarations: Sequence[Declaration]) -> Ints:
@@ -154,7 +166,7 @@ def freeze(
     reached = np.zeros(tape.size, bool)
     reached[roots >> 1] = True
     if objective:
-        reached[objective.cost.refs >> 1] = True
+        reached[objective.costs.refs >> 1] = True
     blocks: list[Block] = []
     for key in sorted(tape.pages, reverse=True):
         for block in reversed(_in_pieces(tape.pages[key].block(key[1]), recipe.piece, deadline)):
@@ -187,10 +199,10 @@ def freeze(
 
     return assemble(
         declarations,
-        [Block(b.op, number[b.atoms] >> 1, b.starts, renamed(b.rows), b.data) for b in blocks],
+        [block.over(renamed(block.rows), number[block.atoms] >> 1) for block in blocks],
         renumbered(roots, number),
         notes,
-        objective and Objective(renamed(objective.cost), objective.maximize),
+        objective and objective.over(renamed(objective.costs)),
         deadline,
     )
 

@@ -171,6 +171,17 @@ class FormBuilder:
     def both(self, *literals: Ints) -> Ints:
         return self.all_of(Ragged.of_matrix(np.column_stack(literals)))
 
+    def any_before(self, literals: Ints) -> Ints:
+        """For each entry of a matrix, a literal for some earlier one in its row being true."""
+        inputs = np.column_stack([np.full(len(literals), FALSE), literals])[:, :-1]
+        results = np.where(np.logical_or.accumulate(inputs == TRUE, axis=1), TRUE, FALSE)
+        is_open = np.logical_or.accumulate(inputs != FALSE, axis=1) & (results != TRUE)
+        results[is_open] = gates = self.literals(int(is_open.sum()))
+        either = Ragged.of_matrix(np.column_stack([np.roll(results, 1)[is_open], inputs[is_open]]))
+        self.imply_any(gates, either)
+        self.imply_all(gates ^ 1, either.holding(either.items ^ 1))
+        return results
+
     def comparison(self, relation: Op, rows: Rows, converse: bool = True) -> Ints:
         """For each row, a literal that is true exactly when it stands so to zero.
 

@@ -17,10 +17,10 @@ from ferz.core.deadline import NEVER, Deadline
 from ferz.core.errors import InputError
 from ferz.core.normal_form import Compound, Nodes, NormalForm, Primitive
 from ferz.core.operations import Block, Op
-from ferz.core.ragged import Ints, Mask, alike
+from ferz.core.ragged import Ints, Mask, Ragged, alike
 from ferz.core.recipe import DEFAULT, Recipe
-from ferz.core.rows import FALSE, TRUE, renumbered
-from ferz.core.statement import Statement
+from ferz.core.rows import FALSE, TRUE, Rows, renumbered
+from ferz.core.statement import Objective, Statement
 from ferz.lowering.builder import OPEN, FormBuilder
 
 
@@ -31,8 +31,9 @@ def lower(
     native: Container[str] = (),
 ) -> NormalForm:
     """Nodes of a `native` operation stay whole, unless they may be false or have no value."""
-    lowering = _Lowering(statement, deadline, recipe, native)
-    form, choices, choice_of = lowering.form, *_choices(statement)
+    own = slice(statement.declared + 1)
+    form = FormBuilder(statement.lo[own], statement.hi[own], deadline, recipe)
+    lowering, (choices, choice_of) = _Lowering(form, statement, native), _choices(statement)
     for block in statement.blocks:
         deadline.check()
         if choice_of is None:
@@ -49,6 +50,21 @@ def lower(
         cost = form.views(cost.naming(renumbered(cost.refs, lowering.image)))
         objective = int(cost.refs[0]) >> 1, int(cost.constants[0])
     return replace(form.finished(statement.declared, objective), statement=statement)
+
+
+def lower_into(form: FormBuilder, statement: Statement, variables: Ints, required: bool) -> Ints:
+    """A literal for each constraint of a statement, whose variables are in a form already."""
+    roots = statement.roots
+    if not required:
+        # A cost relies on its terms both ways, and requires nothing.
+        cost = Rows.of_sums(Ragged.of_matrix(roots[None]))
+        statement = replace(statement, roots=roots[:0], objective=Objective(cost, False))
+    lowering = _Lowering(form, statement, ())
+    lowering.image[1 : statement.declared + 1] = variables
+    for block in statement.blocks:
+        lowering.add(block)
+    form.require(renumbered(statement.roots, lowering.image))
+    return renumbered(roots, lowering.image)
 
 
 def expand(
@@ -119,13 +135,9 @@ def _choices(statement: Statement) -> tuple[list[Mapping[str, str]], Ints | None
 
 
 class _Lowering:
-    def __init__(
-        self, statement: Statement, deadline: Deadline, recipe: Recipe, native: Container[str]
-    ) -> None:
-        self.native, self.valued = native, cache(statement.valued)
-        self.forced, self.relied_on = statement.forced(), _relied_on(statement, deadline)
-        own = slice(statement.declared + 1)
-        self.form = FormBuilder(statement.lo[own], statement.hi[own], deadline, recipe)
+    def __init__(self, form: FormBuilder, statement: Statement, native: Container[str]) -> None:
+        self.form, self.native, self.valued = form, native, cache(statement.valued)
+        self.forced, self.relied_on = statement.forced(), _relied_on(statement, form.deadline)
         # For each atom: its reference in the normal form, and the literal for its having a value.
         self.image = 2 * np.arange(len(statement.lo))
         self.defined = np.full(len(statement.lo), TRUE)

@@ -117,8 +117,7 @@ class Pieces(Puzzle):
 
     def in_any_number(self) -> "Pieces":
         """The puzzle without its objective. Constraints that were added to it are kept."""
-        free = self.copy()
-        free._objective = None
+        free = self.without_objective()
         free.title = self._title(self.count is None)
         free.arguments = self.arguments | {"any_number": self.count is None}
         return free

@@ -127,7 +127,7 @@ class Puzzle(Model, ABC):
 
     def _end_rules(self) -> None:
         """A constructor ends with this. What is added later is a user's, whatever its label."""
-        self.own_constraints, self._own_objective = len(self._roots), self._objective
+        self.own_constraints, self._own_aim = len(self._roots), self._aim
 
     def additions(self) -> list[str]:
         """What a user has added that the title does not say: labels, or else constraints."""
@@ -136,7 +136,7 @@ class Puzzle(Model, ABC):
             f'"{label}"' if (label := statement.label_of(at)) else statement.describe(at)
             for at in range(own, len(self._roots))
         )
-        is_changed = self.has_objective and self._objective is not self._own_objective
+        is_changed = self.has_objective and self.aim is not self._own_aim
         texts = islice((text for text, _ in groupby(added)), SHOWN + 1)
         return [*["another objective"] * is_changed, *texts]
 

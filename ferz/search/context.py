@@ -16,7 +16,7 @@ from ferz.search.memory import memory_budget
 from ferz.search.options import Options
 from ferz.search.situation import Goal, History, Request
 from ferz.solvers.engines import Capabilities
-from ferz.solvers.protocol import Report, Stats, Task
+from ferz.solvers.protocol import Hint, Report, Stats, Task
 from ferz.verification.evidence import Evidence
 from ferz.verification.ledger import Question
 
@@ -48,6 +48,7 @@ class Context:
     cache: dict[Any, Any]
     # Runs another model to its end, or raises `TimeLimitError`.
     ask: Callable[[Model, Goal, Ints, Options, Deadline], Answer]
+    hint: Hint | None = None
     # What the answer rests on, if that was found apart from a search.
     grounds: Confirmation | None = None
     # What the symmetries rest on, where that is a count.
@@ -72,6 +73,9 @@ class Context:
             solver=options.solver,
             command=options.command,
             encodings=options.encodings,
+            hint=self.hint,
+            parameters=options.parameters if "parameters" in engine.options else {},
+            log=options.log,
             seed=options.seed,
             workers=cores,
             memory_limit=memory_budget(options.memory_limit) if limited else None,

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import chain
 from time import monotonic
 
 import numpy as np
@@ -47,7 +48,7 @@ from ferz.search.symmetries import establish
 from ferz.search.work import Job
 from ferz.solvers.arguments import find_certificate
 from ferz.solvers.engines import BACKTRACK, SWEEP, Capabilities
-from ferz.solvers.protocol import Progress, Report, Stats
+from ferz.solvers.protocol import Hint, Progress, Report, Stats
 from ferz.solvers.weights import find_weights
 from ferz.verification.archive import Origin
 from ferz.verification.evidence import PROVED, Evidence, Reduction
@@ -69,7 +70,9 @@ class Run:
         options: Options,
         rules: RuleCheck | None = None,
         origin: Origin | None = None,
+        hint: Hint | None = None,
     ) -> None:
+        self._hint = hint
         self._model, self.goal, self._over = model, goal, over
         self._options, self._rules, self.origin = options, rules, origin
         self.backend = options.engine.name if options.engine else options.backend
@@ -121,7 +124,7 @@ class Run:
                     self._writer = self._stack.enter_context(writing_evidence(save))
                 self._state_the_question()
                 self.history.elapsed = monotonic() - started
-                for batch in self._following_the_policy():
+                for batch in chain(self._hinted(), self._following_the_policy()):
                     self._tally += batch.tally
                     yield batch
                 if self._writer:
@@ -140,6 +143,8 @@ class Run:
         statement = self._model.statement(self._deadline)
         if self.goal is not Goal.BEST:
             statement = replace(statement, objective=None)
+        elif statement.objective and statement.objective.later is not None:
+            raise UnsupportedError("one search takes one objective, and the model has a list")
         named = [resolve(note.encodings) for note in statement.notes if note.encodings]
         question = Question(
             statement, self._over, self._rules, classes=self._options.up_to_symmetry
@@ -157,11 +162,27 @@ class Run:
             self._report,
             self.cache,
             partial(_answer, self.progress),
+            self._hint,
         )
         finder = find_certificate if self.goal is Goal.PROOF else find_weights
         self._finder, self._reducer = finder(statement, self._deadline), Reducer(context)
         self.optimum = self._stack.enter_context(closing(Optimum(context)))
         self._counters = self._stack.enter_context(closing(Counters(context)))
+
+    def _hinted(self) -> Generator[Batch, None, None]:
+        """A hint that is a solution needs no search, unless one is to be saved."""
+        statement, hint = self.question.statement, self._hint
+        if (
+            not hint
+            or len(hint.columns) < statement.declared
+            or statement.judge(hint.values[None])[0].any()
+        ):
+            return
+        if self.goal is Goal.BEST:
+            yield self.optimum.admit(hint.values[None])
+        elif not self._writer:
+            self.backend = "hint"
+            yield Batch(checked(self.question, hint.values[None]), Counter({1: 1}))
 
     def _following_the_policy(self) -> Generator[Batch, None, None]:
         history, told = self.history, set[tuple[type, object]]()

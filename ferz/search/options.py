@@ -36,14 +36,23 @@ class Keywords(SweepKeywords, total=False):
     encodings: Mapping[str, str] | None
     seed: int
     save: PathLike | None
+    parameters: Mapping[str, Any] | None
+    log: bool
+
+
+class SolveKeywords(Keywords, total=False):
+    # Values by name, or a `Solution`.
+    hint: Any
 
 
 class ListingKeywords(Keywords, total=False):
+    optimal: bool
     up_to_symmetry: bool
     executor: Executor | None
 
 
 class CountKeywords(Keywords, total=False):
+    optimal: bool
     executor: Executor | None
     checkpoint: PathLike | None
 
@@ -60,7 +69,12 @@ class Options:
     memory_limit: int | str | None = None
     save: PathLike | None = None
     progress: bool = False
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    log: bool = False
+    # For one solution only.
+    hint: Any = None
     # For counts and listings only.
+    optimal: bool = False
     up_to_symmetry: bool = False
     executor: Executor | None = None
     # For counts only.
@@ -96,9 +110,18 @@ class Options:
             check_size(workers, MAX_WORKERS, "workers")
         if self.confirm not in (True, False, "require"):
             raise InputError(f'confirm must be True, False or "require", not {self.confirm!r}')
+        if not (
+            isinstance(self.parameters, Mapping)
+            and all(isinstance(e, str) for e in self.parameters)
+        ):
+            raise InputError(
+                f"parameters must be a dict of values by name, not {self.parameters!r}"
+            )
+        if self.log not in (True, False):
+            raise InputError(f"log must be True or False, not {self.log!r}")
         if self.memory_limit is not None:
             parse_bytes(self.memory_limit)
-        for name in (name for name in NAMES if getattr(self, name)):
+        for name in (name for name in NAMES if self.has(name)):
             takers = _honouring(name)
             if takers and self.engine and self.engine not in takers:
                 names = either(each.name for each in takers)
@@ -113,11 +136,15 @@ class Options:
                 f"executor must be a concurrent.futures.Executor, not {self.executor!r}"
             )
 
+    def has(self, name: str) -> bool:
+        """Whether an option is in use. A hint is yet to be checked, and may have no truth value."""
+        return self.hint is not None if name == "hint" else bool(getattr(self, name))
+
     @property
     def engine(self) -> Capabilities | None:
-        """The one that is named, or that a named solver or encoding implies."""
-        implied = _honouring("encodings")[0] if self.solver or self.encodings else None
-        return ENGINES.get(self.backend, implied)
+        """The one that is named, or that an option implies which no other honours."""
+        implied = (_honouring(name)[0] for name in IMPLYING if getattr(self, name))
+        return ENGINES.get(self.backend) or next(implied, None)
 
     def request(self, goal: Goal, question: Question, names_encodings: bool) -> Request:
         """The model may name encodings too."""
@@ -134,7 +161,7 @@ class Options:
             lists_only=self.lists_only,
             prefers_proof=self.within != "classes",
             may_be_parity=goal is not Goal.BEST
-            and not self.up_to_symmetry
+            and not (self.up_to_symmetry or self.has("hint"))
             and may_be_parity(question.statement),
             terms=question.statement.terms,
             variables=question.statement.declared,
@@ -163,4 +190,7 @@ def _honouring(option: str) -> list[Capabilities]:
     return [each for each in ENGINES.values() if option in each.options]
 
 
-NAMES = list(ListingKeywords.__annotations__ | CountKeywords.__annotations__)
+NAMES = list(
+    SolveKeywords.__annotations__ | ListingKeywords.__annotations__ | CountKeywords.__annotations__
+)
+IMPLYING = ("solver", "encodings", "parameters", "log")

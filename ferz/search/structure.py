@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ferz.constraints.cycle import DIRECTED, UNDIRECTED
 from ferz.constraints.graphs import components
+from ferz.constraints.hamiltonian import DIRECTED, UNDIRECTED
 from ferz.core.normal_form import AllDifferent, AtMostOne, Clauses, Indicators, Linear, NormalForm
 from ferz.core.operations import Graph
 from ferz.core.ragged import Ints, fold, ints

@@ -18,7 +18,7 @@ from ortools.sat.python import cp_model_helper as native
 
 from ferz.core.claim import Claim
 from ferz.core.deadline import POLL
-from ferz.core.errors import SolverError, TooLargeError
+from ferz.core.errors import InputError, SolverError, TimeLimitError, TooLargeError
 from ferz.core.normal_form import AllDifferent, Linear, NormalForm
 from ferz.core.operations import Op
 from ferz.core.ragged import Ints, Ragged, ints
@@ -26,6 +26,7 @@ from ferz.core.rows import Rows
 from ferz.core.solution_set import SolutionSet
 from ferz.lowering.builder import FormBuilder
 from ferz.processes.threads import in_background
+from ferz.solvers import cpsat_parameters
 from ferz.solvers.cpsat_model import CpSatModel
 from ferz.solvers.cpsat_range import Fitted, fitted
 from ferz.solvers.protocol import Finds, Report, Task, waits
@@ -56,6 +57,7 @@ class Mode(Enum):
 def prepare(task: Task) -> None:
     if "cpsat" not in task.cache:
         fit = fitted(task.form, task.deadline)
+        cpsat_parameters.check(task.parameters, bool(len(task.over)), fit.parameters)
         task.cache["cpsat"] = fit, CpSatModel(fit.form, bool(len(task.over)), task.deadline)
 
 
@@ -63,8 +65,10 @@ def search(task: Task, report: Report) -> Finds:
     started = perf_counter()
     prepare(task)
     fit, model = task.cache["cpsat"]
-    if len(task.over) or fit.form.objective:
+    if len(task.over) or fit.form.objective or task.hint:
         model = model.copy(task.deadline)
+    if task.hint:
+        _hint(model, task.hint.columns + 1, task.hint.values - fit.shifts[task.hint.columns])
     if task.cube:
         columns, values, equal = ints(task.cube).T
         with _adding(model, task) as form:
@@ -123,15 +127,20 @@ def _optimise(fit: Fitted, model: CpSatModel, task: Task, report: Report) -> Fin
     cost, offset = fit.form.objective
     if task.below is not None:
         at_most(task.below - 1 - offset)
-    first = Mode.OPENING if task.workers > 1 else Mode.SURE
+    first = Mode.OPENING if task.workers > 1 and not (task.parameters or task.log) else Mode.SURE
     response = yield from _run(fit, model, task, report, first)
     if response.status == native.FEASIBLE:
         at_most(response.solution[cost])
-        model.proto.solution_hint.vars.extend(range(len(response.solution)))
-        model.proto.solution_hint.values.extend(response.solution)
+        _hint(model, np.arange(len(response.solution)), ints(list(response.solution)))
     if response.status in (native.FEASIBLE, native.UNKNOWN):
         yield from _run(fit, model, task, report, Mode.SURE)
     return Claim()
+
+
+def _hint(model: CpSatModel, variables: Ints, values: Ints) -> None:
+    model.proto.clear_solution_hint()
+    model.proto.solution_hint.vars.extend(variables.tolist())
+    model.proto.solution_hint.values.extend(values.tolist())
 
 
 @contextmanager
@@ -141,6 +150,21 @@ def _adding(model: CpSatModel, task: Task) -> Iterator[FormBuilder]:
 
 
 def _parameters(fit: Fitted, task: Task, mode: Mode) -> Any:
+    parameters = _tuned(fit, task, mode)
+    parameters.log_search_progress, parameters.log_to_stdout = task.log, False
+    if task.parameters:
+        # Ours for the workers go together, and CP-SAT refuses some mixtures with others.
+        if any("worker" in name or "subsolver" in name for name in task.parameters):
+            parameters.clear_subsolvers()
+            parameters.num_full_subsolvers = 0
+            parameters.num_workers *= (
+                "num_search_workers" not in task.parameters or mode is Mode.LISTING
+            )
+        cpsat_parameters.apply(task.parameters, parameters)
+    return parameters
+
+
+def _tuned(fit: Fitted, task: Task, mode: Mode) -> Any:
     parameters = native.SatParameters()
     # Its own handler swallows Ctrl-C during a solve, and leaves it fatal afterwards.
     parameters.catch_sigint_signal = False
@@ -205,7 +229,11 @@ class _Solve(native.SolutionCallback):  # type: ignore[misc]
         self._solver = native.SolveWrapper()
         self._solver.set_parameters(parameters)
         self._streaming = parameters.enumerate_all_solutions or model.proto.has_objective()
-        self._proto = model.proto
+        self._proto, self._optimising = model.proto, model.proto.has_objective()
+        # CP-SAT's lower bound at the last solution.
+        self.bound: int | None = None
+        if parameters.log_search_progress and not parameters.log_to_stdout:
+            self._solver.add_log_callback(print)
 
     def run(self) -> None:
         try:
@@ -219,7 +247,10 @@ class _Solve(native.SolutionCallback):  # type: ignore[misc]
             self._put(None)
 
     def OnSolutionCallback(self) -> None:
-        self._put(list(self.Response().solution))
+        response = self.Response()
+        if self._optimising:
+            self.bound = response.inner_objective_lower_bound
+        self._put(list(response.solution))
 
     def _put(self, solution: list[int] | None) -> None:
         while not self._stopped:
@@ -234,7 +265,7 @@ class _Solve(native.SolutionCallback):  # type: ignore[misc]
         taken = []
         with suppress(Empty):
             taken.append(self.solutions.get(timeout=patience))
-            self.done.wait(patience if self._proto.has_objective() else GATHER)
+            self.done.wait(patience if self._optimising else GATHER)
             taken += [self.solutions.get_nowait() for _ in range(self.solutions.qsize())]
         return taken
 
@@ -251,6 +282,8 @@ def _run(
         while not taken or taken[-1] is not None:
             task.deadline.check()
             taken = solve.drain(next(patience))
+            if solve.bound is not None and fit.form.objective:
+                report.least_cost = solve.bound + fit.form.objective[1]
             batch = [each[1 : task.form.declared + 1] for each in taken if each is not None]
             if batch or not taken:
                 yield ints(batch).reshape(len(batch), task.form.declared) + fit.shifts
@@ -258,6 +291,7 @@ def _run(
         solve.stop()
         # When time runs out its bound is wanted, but not when a rival has answered.
         beaten = task.impatient and mode is not Mode.LISTING and task.deadline.remaining > 0
+        beaten &= not task.log
         solve.done.wait(task.poll if beaten else GRACE)
         if solve.response is not None:
             report.stats["conflicts"] += solve.response.num_conflicts
@@ -268,7 +302,11 @@ def _run(
     status = solve.response.status if solve.response is not None else None
     if status == native.MODEL_INVALID:
         reason = solve.response.solution_info.splitlines()[0]
+        if task.parameters:
+            raise InputError(f"CP-SAT refused the parameters or the model: {reason}")
         raise TooLargeError(f'CP-SAT refused the model ({reason}); use backend="sat"')
+    if status in (native.UNKNOWN, native.FEASIBLE) and task.parameters:
+        raise TimeLimitError("a limit among CP-SAT's parameters was reached")
     if status == native.UNKNOWN and task.brief:
         raise TooLargeError("CP-SAT has no quick answer")
     if status is None or (

@@ -13,7 +13,9 @@ from ortools.sat.python import cp_model_helper as native
 
 from ferz.constraints.arithmetic import Product
 from ferz.constraints.cumulative import Schedule
+from ferz.constraints.cycle import Loop
 from ferz.constraints.inverse import Inverse
+from ferz.constraints.rectangles import Rectangles
 from ferz.core.deadline import NEVER, Deadline
 from ferz.core.errors import SolverError
 from ferz.core.limits import PIECE
@@ -171,7 +173,9 @@ class CpSatModel:
                 yield from _filled(f"constraints{{{pattern}}}", targets, *_columns(left, right))
             case Schedule():
                 yield from self._schedule(primitive)
-            case Circuit():
+            case Rectangles():
+                yield from self._rectangles(primitive)
+            case Circuit() | Loop():
                 yield from self._circuit(primitive)
             case Inverse():
                 yield from self._inverse(primitive)
@@ -198,13 +202,21 @@ class CpSatModel:
                     ends - some.constants[which, None],
                 )
 
-    def _schedule(self, schedule: Schedule) -> Iterator[str]:
-        """A task of no duration is left out, or CP-SAT would keep it from lying within another."""
-        first = len(self.proto.constraints)
+    def _intervals(self, present: Ints, *starts_sizes_ends: Rows) -> list[int]:
+        """One of no size is not present, or CP-SAT would keep it from lying within another."""
+        first, columns = len(self.proto.constraints), _columns(*starts_sizes_ends)
         pattern = f"enforcement_literal:%d interval{{start{VIEW} size{VIEW} end{VIEW}}}"
-        columns = _columns(schedule.starts, schedule.durations, schedule.ends)
-        yield from _filled(f"constraints{{{pattern}}}", _literals(schedule.present), *columns)
-        intervals = f"intervals:{list(range(first, first + len(schedule.starts)))}"
+        self._write(_filled(f"constraints{{{pattern}}}", _literals(present), *columns))
+        return list(range(first, first + len(present)))
+
+    def _rectangles(self, rectangles: Rectangles) -> Iterator[str]:
+        count = len(rectangles.present)
+        own = self._intervals(np.tile(rectangles.present, 2), *rectangles.intervals)
+        yield f"constraints{{no_overlap_2d{{x_intervals:{own[:count]} y_intervals:{own[count:]}}}}}"
+
+    def _schedule(self, schedule: Schedule) -> Iterator[str]:
+        own = self._intervals(schedule.present, schedule.starts, schedule.durations, schedule.ends)
+        intervals = f"intervals:{own}"
         if schedule.is_exclusive(self.lo, self.hi):
             yield f"constraints{{no_overlap{{{intervals}}}}}"
             return
@@ -227,7 +239,7 @@ class CpSatModel:
         pattern = f"constraints{{inverse{{f_direct:{slots} f_inverse:{slots}}}}}"
         yield from _filled(pattern, variables.reshape(-1, 2 * inverse.size))
 
-    def _circuit(self, circuit: Circuit) -> Iterator[str]:
+    def _circuit(self, circuit: Circuit | Loop) -> Iterator[str]:
         graph, edges = circuit.graph, circuit.literals
         tails, heads, arcs = graph.tails, graph.heads, _literals(edges)
         if not graph.directed:
@@ -235,13 +247,28 @@ class CpSatModel:
             arcs = self._declare(np.zeros(len(tails), np.int64), np.ones(len(tails), np.int64))
             ways = np.column_stack([*arcs.reshape(2, -1), _literals(edges ^ 1)])
             yield from _filled(f"constraints{{exactly_one{{literals:{_slots(3)}}}}}", ways)
-            # One direction only: the cycle leaves node 0 by an earlier edge than it returns by.
-            at = ((tails == 0) | (heads == 0)).nonzero()[0]
+            # One direction only: the cycle leaves a node by an earlier edge than it returns by.
+            # For a loop that holds only if it is there, so a node that it must visit is best.
+            node = np.append(graph.tails[edges == TRUE], 0)[0] if isinstance(circuit, Loop) else 0
+            at = ((tails == node) | (heads == node)).nonzero()[0]
             ranks = np.unique(at % len(edges), return_inverse=True)[1] + 1
-            coefs = np.where(tails[at] == 0, ranks, -ranks)
+            coefs = np.where(tails[at] == node, ranks, -ranks)
             yield (
                 f"constraints{{linear{{vars:{arcs[at].tolist()} coeffs:{coefs.tolist()} "
-                f"domain:[{LOWEST},-1]}}}}"
+                f"domain:[{LOWEST},{0 if isinstance(circuit, Loop) else -1}]}}}}"
+            )
+        if isinstance(circuit, Loop):
+            # An arc from a node to itself leaves it out.
+            nodes, visited = np.arange(graph.nodes), circuit.visited
+            skips = (
+                self._declare(0 * nodes, 0 * nodes + 1)
+                if visited is None
+                else _literals(visited ^ 1)
+            )
+            tails, heads, arcs = (
+                np.append(tails, nodes),
+                np.append(heads, nodes),
+                np.append(arcs, skips),
             )
         yield (
             f"constraints{{circuit{{tails:{tails.tolist()} heads:{heads.tolist()} "

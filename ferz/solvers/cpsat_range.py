@@ -13,6 +13,7 @@ import numpy as np
 from ferz.constraints.arithmetic import Product
 from ferz.constraints.cumulative import Schedule
 from ferz.constraints.inverse import Inverse
+from ferz.constraints.rectangles import Rectangles
 from ferz.core.deadline import Deadline
 from ferz.core.errors import TooLargeError
 from ferz.core.normal_form import (
@@ -26,7 +27,7 @@ from ferz.core.normal_form import (
 )
 from ferz.core.operations import Op
 from ferz.core.ragged import Ints, fold, totals
-from ferz.core.rows import TRUE, Rows
+from ferz.core.rows import FALSE, TRUE, Rows
 from ferz.lowering import expand, lower
 from ferz.solvers.engines import CPSAT
 
@@ -36,6 +37,8 @@ NARROW = 2**30
 LARGEST, ALL_BOUNDS = CPSAT.most_values, 2**62
 # It multiplies a schedule's times by its demands. Cuts do so in floats, which fail from 2**19.
 CUT_SCHEDULES, LARGEST_SCHEDULE = 2**14, 2**26
+# It multiplies sides too, and these keep the areas narrow.
+LARGEST_RECTANGLES = 2**14
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -76,8 +79,14 @@ def fitted(form: NormalForm, deadline: Deadline) -> Fitted:
 
 
 def _is_safe(form: NormalForm, compound: Compound) -> bool:
-    shared = isinstance(compound, Schedule) and not compound.is_exclusive(form.lo, form.hi)
-    return not shared or _magnitude(compound, form) < LARGEST_SCHEDULE
+    if isinstance(compound, Rectangles):
+        return _magnitude(compound, form) < LARGEST_RECTANGLES
+    if not isinstance(compound, Schedule) or compound.is_exclusive(form.lo, form.hi):
+        return True
+    # It loses solutions where a task may be absent, and a demand or the capacity varies.
+    least, most = Rows.stacked([compound.demands, compound.capacity]).bounds(form.lo, form.hi)
+    is_plain = (compound.present <= FALSE).all() or (least == most).all()
+    return bool(is_plain) and _magnitude(compound, form) < LARGEST_SCHEDULE
 
 
 def _with_narrow_products(form: NormalForm) -> NormalForm:
@@ -102,7 +111,7 @@ def _magnitude(primitive: Primitive, form: NormalForm) -> float:
     """A bound on the numbers that a primitive holds or computes."""
     listed = 0
     match primitive:
-        case Linear(rows=rows) | Inverse(views=rows):
+        case Linear(rows=rows) | Inverse(views=rows) | Rectangles(views=rows):
             pass
         case Indicators(variables=variables):
             rows = Rows.of_refs(2 * variables)
@@ -159,14 +168,14 @@ def _moved(primitive: Primitive, shifts: Ints) -> Primitive:
             return replace(primitive, offsets=offsets - offsets[0], allowed=allowed - offsets[0])
         case Product(targets, left, right):
             return Product(targets, moved(left), moved(right))
-        case Inverse(size, views):
-            return Inverse(size, moved(views))
-        case Schedule(starts, durations, ends, demands, capacity, present):
+        case Inverse(views=views) | Rectangles(views=views):
+            return replace(primitive, views=moved(views))
+        case Schedule(starts, durations, ends, demands, capacity, present, chosen):
             starts, durations, ends, demands, capacity = map(
                 moved, (starts, durations, ends, demands, capacity)
             )
             starts, ends = (each.shifted(-starts.constants.min()) for each in (starts, ends))
-            return Schedule(starts, durations, ends, demands, capacity, present)
+            return Schedule(starts, durations, ends, demands, capacity, present, chosen)
     return primitive
 
 

@@ -61,7 +61,7 @@ SAT = Capabilities(
     "sat",
     "ferz.solvers.sat",
     questions=("find", "optimise", "list"),
-    options=("solver", "encodings", "seed", "executor", "checkpoint"),
+    options=("solver", "encodings", "hint", "seed", "executor", "checkpoint"),
     proves=True,
     incremental=True,
 )
@@ -69,8 +69,8 @@ CPSAT = Capabilities(
     "cpsat",
     "ferz.solvers.cpsat",
     questions=("find", "optimise", "list"),
-    options=("seed", "executor", "checkpoint"),
-    native=("product", "schedule", "inverse"),
+    options=("hint", "parameters", "log", "seed", "executor", "checkpoint"),
+    native=("product", "schedule", "inverse", "rectangles", "loop"),
     operations=("element", "minimum", "maximum", "abs"),
     most_values=2**53,
 )
@@ -79,6 +79,7 @@ SWEEP = Capabilities(
     "ferz.solvers.sweep.engine",
     questions=("find", "list", "count"),
     options=("memory_limit",),
+    native=("loop",),
     most_values=4096,
     takes_cubes=False,
     kernels="ferz.solvers.sweep",

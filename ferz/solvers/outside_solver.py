@@ -39,7 +39,7 @@ class OutsideSession:
         self._lines.append(" ".join(map(str, [*clause, "0\n"])))
         self._clauses += 1
 
-    def advance(self) -> Reply:
+    def advance(self, assumptions: Sequence[int] = ()) -> Reply:
         self._formula.write_text(
             "".join([f"p cnf {self._variables} {self._clauses}\n", *self._lines])
         )

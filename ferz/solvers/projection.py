@@ -5,6 +5,7 @@ A variable left out of `over` must either be free of all constraints or follow f
 
 import numpy as np
 
+from ferz.constraints.cycle import Loop
 from ferz.core.errors import UnsupportedError
 from ferz.core.normal_form import (
     AllDifferent,
@@ -38,7 +39,7 @@ def mentions(primitive: Primitive) -> Ints:
             return primitive.variables.items
         case Table():
             return primitive.variables.ravel()
-        case Circuit():
+        case Circuit() | Loop():
             return primitive.literals >> 1
     raise UnsupportedError(f"a {type(primitive).__name__} constraint must be decomposed first")
 

@@ -18,6 +18,13 @@ Stats = dict[str, Any]
 IMPATIENT_POLL = 0.002
 
 
+class Hint(NamedTuple):
+    """Values to try first, for some columns in rising order."""
+
+    columns: Ints
+    values: Ints
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Task:
     form: NormalForm
@@ -36,6 +43,10 @@ class Task:
     # An outside program to use in place of `solver`.
     command: tuple[str, ...] = ()
     encodings: Mapping[str, str] = field(default_factory=dict)
+    hint: Hint | None = None
+    # The solver's own, and whether it prints its log.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    log: bool = False
     seed: int = 0
     workers: int = 1
     # In bytes.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 from operator import neg
 from time import monotonic, perf_counter
 
@@ -47,7 +48,7 @@ def search(task: Task, report: Report) -> Finds:
     # A proof is of use only if it is over the reference CNF as verification will rebuild it.
     usable = task.under_test or not (task.encodings or task.form.choices)
     # Glucose, whose proofs are text, logs the empty clause when only a probe has failed.
-    probing = cnf.cost or (cnf.lazy and not len(task.over))
+    probing = cnf.cost or task.hint or (cnf.lazy and not len(task.over))
     formats = ("binary",) if probing and not task.under_test else ("binary", "text")
     with_proof = task.wants_proof and kind.proofs in formats and usable
     session: SatSession | OutsideSession
@@ -96,7 +97,7 @@ def _list(task: Task, formula: LoadedFormula) -> Iterator[Ints]:
     wait = IMPATIENT_WAIT if task.impatient else LONGEST_WAIT
     size, due = 1, monotonic() + wait
     try:
-        for reply in formula.assignments():
+        for reply in chain(formula.hinted(), formula.assignments()):
             if isinstance(reply, list):
                 batch.append(reply)
                 formula.add([list(map(neg, filter(telling.__contains__, reply)))])
@@ -117,7 +118,7 @@ def _improve(task: Task, formula: LoadedFormula, cost: Cost, report: Report) -> 
     if task.below is not None:
         formula.add(cost.at_most(task.below - 1))
     high, wait, patience = cost.most, 0, 1
-    for found in formula.assignments():
+    for found in chain(formula.hinted(), formula.assignments()):
         if found is None:
             yield np.zeros((0, task.form.declared), int)
         while isinstance(found, list):

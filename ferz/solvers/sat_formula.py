@@ -1,6 +1,7 @@
 """A CNF loaded into a solver, whose assignments are real: every circuit in them is one cycle."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
@@ -39,6 +40,15 @@ class LoadedFormula:
         self.add(cnf.mapping.cube_clauses(task.cube))
         self._add_cuts(task.cuts)
 
+    def extend(self, more: Cnf) -> None:
+        """Add a formula that was encoded after this one. There must be no seed."""
+        assert self._names is None and isinstance(self._session, SatSession)
+        self._session.grow(more.variables)
+        self.add(more.clauses)
+        self.cnf = replace(
+            more, circuits=self.cnf.circuits + more.circuits, used=self.cnf.used | more.used
+        )
+
     def original_names(self) -> Ints | None:
         if self._names is None:
             return None
@@ -61,23 +71,32 @@ class LoadedFormula:
                 known[cut] = self.cnf.cut_clause(cut)
             self.add([] if known[cut] is None else [known[cut]])
 
-    def assignments(self) -> Iterator[Reply]:
+    def assignments(self, *assumed: int) -> Iterator[Reply]:
         """Assignments until there are no more, so the caller must rule each one out.
 
         In between it yields True after cutting off subtours, and None while the solver is busy.
         """
-        while (reply := self._session.advance()) is not False:
-            yield self._checked(reply)
+        assumptions = list(assumed)
+        while (reply := self._session.advance(self._renamed(assumptions))) is not False:
+            yield self._checked(reply, assumptions)
+
+    def hinted(self) -> list[Reply]:
+        """An assignment with the task's hint, if that is quickly found."""
+        if not self._task.hint:
+            return []
+        pairs = zip(*(each.tolist() for each in self._task.hint), strict=True)
+        reply = self.probe([each for pair in pairs for each in self.cnf.mapping.literals(*pair)])
+        return [reply] if isinstance(reply, list) else []
 
     def probe(self, assumptions: list[int], rounds: int = 100) -> Reply:
         """Solve under assumptions, but give up if that is hard."""
         for _ in range(0 if self._task.under_test else rounds):
-            reply = self._checked(self._session.probe(self._renamed(assumptions)))
+            reply = self._checked(self._session.probe(self._renamed(assumptions)), assumptions)
             if reply is not True:
                 return reply
         return None
 
-    def _checked(self, reply: Reply) -> Reply:
+    def _checked(self, reply: Reply, assumptions: list[int]) -> Reply:
         """The reply in the CNF's own names, or True if it had subtours, which are now cut off."""
         if not isinstance(reply, list):
             return reply
@@ -98,7 +117,7 @@ class LoadedFormula:
             ]
             if any(len(each) > 1 for each in left):
                 cycles = left
-            elif isinstance(tour := self._completed(joined), list):
+            elif isinstance(tour := self._completed(joined, assumptions), list):
                 return tour
         # Two cycles have the same edges between them, so one cut does for both.
         cuts = [
@@ -127,10 +146,10 @@ class LoadedFormula:
         fixed = np.isin(np.abs(literals), self._units)
         return merged(graph, chosen, cycle_of, fixed, self._task.deadline)
 
-    def _completed(self, tours: list[Mask]) -> Reply:
+    def _completed(self, tours: list[Mask], assumptions: list[int]) -> Reply:
         """Merged tours are only candidates: the rest of the formula may reject them."""
         edges = np.concatenate([self.cnf.circuits[at][1][tour] for at, tour in enumerate(tours)])
-        return self.probe(edges[edges != YES].tolist(), rounds=1)
+        return self.probe(assumptions + edges[edges != YES].tolist(), rounds=1)
 
 
 def truths(assignments: list[list[int]]) -> Mask:

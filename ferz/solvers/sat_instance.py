@@ -24,14 +24,15 @@ Reply = list[int] | bool | None
 
 class SatInstance:
     def __init__(self, kind: SatSolver, variables: int, with_proof: bool) -> None:
-        self._kind, self._variables, self._with_proof = kind, variables, with_proof
+        self._kind, self.variables, self._with_proof = kind, variables, with_proof
+        self._assumed: Sequence[int] = ()
         self._history: list[Sequence[int]] = []
         self._start()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Only a solver that is not incremental keeps its clauses, so only that one pickles."""
         assert not self._kind.incremental
-        return SatInstance, (self._kind, self._variables, False), {"_history": self._history}
+        return SatInstance, (self._kind, self.variables, False), {"_history": self._history}
 
     def _start(self) -> None:
         kind = self._kind
@@ -73,6 +74,7 @@ class SatInstance:
     def solve(self, conflicts: int, assumptions: Sequence[int] = ()) -> Reply:
         if self._kind.incremental:
             self._wrapper.conf_budget(conflicts)
+            self._assumed = assumptions
             status = self._solve(assumptions, *self._flags)
         else:
             if self._used:
@@ -89,9 +91,17 @@ class SatInstance:
         # Read now, since CaDiCaL aborts if asked after the next clause. The model stops at the
         # highest variable that the solver has seen.
         model: list[int] = self._model() or []
-        if len(model) != self._variables:
-            model = [*model, *range(-len(model) - 1, -self._variables - 1, -1)][: self._variables]
+        if len(model) != self.variables:
+            model = [*model, *range(-len(model) - 1, -self.variables - 1, -1)][: self.variables]
         return model
+
+    def core(self) -> list[int]:
+        """After a solve that failed: some of its assumptions, which are enough for that."""
+        if not self._assumed:
+            return []
+        read = getattr(pysolvers, f"{self._kind.prefix}_core")
+        again = [self._assumed] if self._kind.handle == "cadical" else []
+        return read(getattr(self._wrapper, self._kind.handle), *again) or []
 
     def stats(self) -> Stats:
         return dict(self._wrapper.accum_stats()) if self._kind.incremental else {}

@@ -25,7 +25,7 @@ LONGEST_SLICE, IMPATIENT_SLICE = 10_000, 500
 class SatSession:
     def __init__(self, kind: SatSolver, variables: int, with_proof: bool, task: Task) -> None:
         self._instance = SatInstance(kind, variables, with_proof)
-        self._kind, self._deadline, self._waits = kind, task.deadline, waits(task.poll)
+        self._kind, self.deadline, self._waits = kind, task.deadline, waits(task.poll)
         self._undisturbed = task.under_test
         self._longest = IMPATIENT_SLICE if task.impatient else LONGEST_SLICE
         self._literals, self._paused = 1, False
@@ -33,6 +33,7 @@ class SatSession:
         self._child: Child | None = None
         self._child_state = "loading"
         self._child_stats: Stats = {}
+        self._child_core: list[int] = []
 
     @property
     def _slice(self) -> int:
@@ -57,30 +58,33 @@ class SatSession:
         if not self._can_run_here and self._has_child(matrices):
             return
         for matrix in matrices:
-            self._deadline.check()
+            self.deadline.check()
             self._instance.load(matrix)
 
     def add(self, clause: list[int]) -> None:
         self._literals += len(clause)
         self._unsent.append(clause)
 
-    def advance(self) -> Reply:
+    def grow(self, variables: int) -> None:
+        self._instance.variables = variables
+
+    def advance(self, assumptions: Sequence[int] = ()) -> Reply:
         """Solve for a moment. None means that it is not done, and this should be called again."""
-        self._deadline.check()
+        self.deadline.check()
         if (self._paused or not self._can_run_here) and self._has_child():
-            return self._exchange(None, ())[1]
-        self._paused = (reply := self._run_slice(())) is None
+            return self._exchange(None, assumptions)[1]
+        self._paused = (reply := self._run_slice(assumptions)) is None
         return reply
 
     def probe(self, assumptions: Sequence[int]) -> Reply:
         """Solve under assumptions within a small budget; None if that runs out."""
-        self._deadline.check()
+        self.deadline.check()
         if not self._kind.incremental:
             return None
         if self._can_run_here or not self._has_child():
             return self._run_slice(assumptions)
         while not (answer := self._exchange(LONGEST_SLICE, assumptions))[0]:
-            self._deadline.check()
+            self.deadline.check()
         return answer[1]
 
     def _run_slice(self, assumptions: Sequence[int]) -> Reply:
@@ -94,12 +98,12 @@ class SatSession:
         pipe = self._child.pipe
         try:
             if self._child_state == "idle":
-                pipe.send((self._unsent, conflicts, assumptions))
+                pipe.send((self._instance.variables, self._unsent, conflicts, assumptions))
                 self._unsent.clear()
                 self._child_state = "solving"
             if not pipe.poll(next(self._waits)):
                 return False, None
-            reply, self._child_stats = pipe.recv()
+            reply, self._child_core, self._child_stats = pipe.recv()
         except (EOFError, ConnectionError):
             raise self._died() from None
         if isinstance(reply, FerzError):
@@ -121,6 +125,10 @@ class SatSession:
                 self._child = started(partial(_serve, self._instance, list(matrices)))
         return self._child is not None
 
+    def core(self) -> list[int]:
+        """Once there is no solution under some assumptions: those that are enough for that."""
+        return self._instance.core() if self._child is None else self._child_core
+
     def stats(self) -> Stats:
         return self._child_stats or self._instance.stats()
 
@@ -138,13 +146,13 @@ def _serve(instance: SatInstance, matrices: Iterable[Ints], pipe: Any) -> None:
     """The child: add the clauses that arrive, solve, and answer, until it is killed."""
     for matrix in matrices:
         instance.load(matrix)
-    pipe.send((None, {}))
+    pipe.send((None, [], {}))
     while True:
-        clauses, conflicts, assumptions = pipe.recv()
+        instance.variables, clauses, conflicts, assumptions = pipe.recv()
         instance.add(clauses)
         reply: Reply | FerzError = instance.solve(conflicts or 0, assumptions)
         try:
             instance.flush()
         except FerzError as error:
             reply = error
-        pipe.send((reply, instance.stats()))
+        pipe.send((reply, instance.core() if reply is False else [], instance.stats()))

@@ -81,7 +81,7 @@ class SavedReasons(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=Tru
 
 def name_for(statement: Statement, over: Ints) -> str:
     """The member that holds the evidence for a count of another model."""
-    asked = write_model(replace(statement, notes=()), over, [])
+    asked = write_model(replace(statement.unspelled(), notes=()), over, [])
     return f"counts/{hashlib.sha256(asked).hexdigest()}.zip"
 
 

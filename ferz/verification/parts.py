@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ferz.core.declarations import as_bound
 from ferz.core.errors import expect
-from ferz.core.operations import Block
 from ferz.core.ragged import Ints, Mask, fold
 from ferz.core.rows import renumbered
 from ferz.core.statement import Statement, assemble
@@ -51,14 +51,14 @@ def _excerpt(statement: Statement, own: Mask) -> Statement:
     """Just these atoms, and the constraints among them."""
     refs, declarations = 2 * (own.cumsum() - 1), []
     for each in statement.declarations:
-        if size := int(own[each.first : each.first + each.size].sum()):
-            declarations.append(replace(each, shape=(size,), size=size))
+        atoms = each.first + own[each.first : each.first + each.size].nonzero()[0]
+        if size := len(atoms):
+            lo, hi = as_bound(statement.lo[atoms]), as_bound(statement.hi[atoms])
+            declarations.append(replace(each, shape=(size,), size=size, lo=lo, hi=hi))
     blocks = [
-        Block(
-            b.op, refs[b.atoms] >> 1, b.starts, b.rows.naming(renumbered(b.rows.refs, refs)), b.data
-        )
-        for b in (block.where(own[block.atoms]) for block in statement.blocks)
-        if len(b)
+        kept.over(kept.rows.naming(renumbered(kept.rows.refs, refs)), refs[kept.atoms] >> 1)
+        for kept in (block.where(own[block.atoms]) for block in statement.blocks)
+        if len(kept)
     ]
     roots = statement.roots[own[statement.roots >> 1]]
     return assemble(declarations, blocks, renumbered(roots, refs), (), None)

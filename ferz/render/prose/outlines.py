@@ -6,7 +6,7 @@ from ferz.core.claim import Refutation
 from ferz.core.deadline import NEVER
 from ferz.core.derivation import Derivation, Rounded, Subtour
 from ferz.core.linear_relaxation import Facts
-from ferz.core.notation import Notation, listed
+from ferz.core.notation import listed
 from ferz.core.parity import Rank, equations_of
 from ferz.core.ragged import Ints, fold, ints
 from ferz.core.statement import Statement
@@ -25,7 +25,7 @@ def odd_sum(statement: Statement, rank: Rank) -> list[str]:
     system = equations_of(statement, ints([]), NEVER)
     assert system is not None
     used = [each for at, each in enumerate(system.literals.tolist()) if rank.sums[0] >> at & 1]
-    notation = Notation(statement.blocks, statement.name_of)
+    notation = statement.notation
     return [
         "Each of these constraints says that a sum of variables is even, or that it is odd:",
         *(f"  {notation.ref(each)}" for each in used[:SHOWN]),

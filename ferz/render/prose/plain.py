@@ -49,7 +49,7 @@ def forced(names: Names, step: Step) -> str:
         if step.closes or step.columns.tolist() == [atom]:
             return f"{cited} {'cannot hold' if step.closes else 'is true'}."
         return f"{cited} forces {_effects(names, step)}."
-    own = names.ref(2 * atom)
+    own = str(names.ref(2 * atom))
     own = (
         f"The meaning of {own}"
         if atom > names.reading.statement.declared

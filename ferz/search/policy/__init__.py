@@ -59,7 +59,7 @@ def searchers(request: Request, features: Features) -> list[Capabilities]:
     one_will_do = not request.counted_variables
     arithmetic = (
         request.goal is Goal.BEST
-        or features.compounds & {"product", "schedule"}
+        or features.compounds & {"product", "schedule", "rectangles"}
         or features.widest_variable > tuning.WIDE
         or (one_will_do and features.automata)
         or features.widest_sum > tuning.WIDE

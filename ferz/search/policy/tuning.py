@@ -105,6 +105,9 @@ ROUNDS_BEFORE_BRANCHING, ROUNDS_BEFORE_ENCODING = 3, 200
 # What SAT takes to load a literal, and the least time that a proof in hand gets for its check.*
 LOADING_LITERAL, LEAST_CHECKING = 3e-7, 0.5
 
+# A session's solver has a question to itself this long, and then the other engines have as long.
+LIVE_ALONE = 2.0
+
 # Confirming may take this many times as long as the search did, but at least this long.
 BUDGET_FACTOR, LEAST_BUDGET = 3, 1.0
 # A recount gets so many times as long as the search, and so many seconds more.

@@ -53,9 +53,9 @@ class Side:
 class Cover:
     def __init__(self, form: NormalForm, over: Ints, deadline: Deadline) -> None:
         """With no columns in `over`, any one solution will do."""
-        if form.circuits:
-            raise UnsupportedError("backtracking takes no cycle or path through all nodes")
         form = expand(form, deadline, BACKTRACK.takes)
+        if form.circuits:
+            raise UnsupportedError("backtracking takes no cycle, path or tree that must hold")
         primitives = [part for each in form.constraints + form.ties for part in _sorted_out(each)]
         self.lo, self.hi, self.declared = form.lo, form.hi.copy(), form.declared
         uses = uses_of(form)

@@ -8,6 +8,7 @@ other bits are 0.
 - A sum or a table has the number of its automaton's state.
 - A node has UNTOUCHED or PASSED for no edge or two. With one it ends a path, and has the *name* of
   the node at the other end. Names start at FIRST_NAME, each has its own place, and they are reused.
+- A tour whose nodes are optional has one bit: whether its cycle has closed.
 """
 
 from collections import Counter
@@ -78,18 +79,26 @@ class Tours:
         self.places = [0] * FIRST_NAME + [space.take(width) for _ in range(count)]
         self.names: dict[int, int] = {}
         self._spare = list(range(FIRST_NAME, FIRST_NAME + count))
+        self._space, self._unfinished = space, self.unseen.copy()
+        # For each open tour, its bit for having closed, or 0 if it needs none.
+        self.closed: dict[int, int] = {}
 
     def open(self, node: Node) -> None:
         self.names[node.number] = self._spare.pop()
         self.unseen[node.tour] -= 1
+        if node.tour not in self.closed:
+            self.closed[node.tour] = 1 << self._space.take(1) if node.optional else 0
 
     def close(self, node: Node) -> int:
-        """Returns the bits of its field."""
+        """Returns the bits of its field, and its tour's if it is the last."""
         self._spare.append(self.names.pop(node.number))
-        return self.mask << self.places[self._spare[-1]]
+        self._unfinished[node.tour] -= 1
+        closed = 0 if self._unfinished[node.tour] else self.closed.pop(node.tour)
+        self._space.taken &= ~closed
+        return self.mask << self.places[self._spare[-1]] | closed
 
     def sieve(self, node: Node, moves: list[Move]) -> list[int]:
-        """For each code, the moves that leave the node able to end with two edges."""
+        """For each code, the moves that let the node end with two edges, or none if it may."""
         by_degree = [0, 0, 0]
         later = [test for test in node.tests if test[0] not in self.assigned]
         most = sum(bool(self.domains[variable] & values) for variable, values in later)
@@ -98,12 +107,20 @@ class Tours:
             added = sum(node.number in edge for edge in move.edges)
             for degree in range(max(0, 2 - added - most), 3 - added - least):
                 by_degree[degree] |= 1 << at
+            by_degree[0] |= (node.optional and not added + least) << at
         return [by_degree[0], by_degree[2], by_degree[1]]
 
     def closing(self, tour: int) -> list[int]:
-        """A cycle is the tour if every node has been seen, and the open ones are all passed."""
-        if self.unseen[tour]:
-            return [0, 1]
+        """A mask, what the state must be under it for a cycle to close, and the bits then set.
+
+        A cycle is the tour if every node has been seen, and the open ones are all passed. Among
+        optional nodes it need only be the first, with no other path begun.
+        """
+        closed = self.closed[tour]
+        if self.unseen[tour] and not closed:
+            return [0, 1, 0]
         names = (name for number, name in self.names.items() if self.nodes[number].tour == tour)
         ones = sum(1 << self.places[name] for name in names)
-        return [ones * self.mask, ones * PASSED]
+        if closed:
+            return [ones * (self.mask - PASSED) | closed, 0, closed]
+        return [ones * self.mask, ones * PASSED, 0]

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ferz.constraints.cumulative import Schedule
+from ferz.constraints.cycle import Loop
 from ferz.core.deadline import Deadline
 from ferz.core.errors import TooLargeError, UnsupportedError
 from ferz.core.normal_form import (
@@ -150,7 +151,7 @@ class _Reader:
             case Table():
                 for atoms, offsets in zip(primitive.variables, primitive.offsets, strict=True):
                     yield self.tuples(atoms, primitive.allowed - offsets)
-            case Circuit():
+            case Circuit() | Loop():
                 yield from self.circuit(primitive)
 
     def sum(self, linear: Linear, at: int) -> Sum:
@@ -198,14 +199,15 @@ class _Reader:
         consistent = (rows == rows[:, first[same]]).all(axis=1)
         return Tuples(variables.tolist(), rows[consistent][:, first])
 
-    def circuit(self, circuit: Circuit) -> Iterator[Rule]:
+    def circuit(self, circuit: Circuit | Loop) -> Iterator[Rule]:
         graph, tests = circuit.graph, [*map(self.test, circuit.literals.tolist())]
+        optional = isinstance(circuit, Loop)
         if graph.directed:
             # With one arc into and one out of each node, direction plays no further part.
             for arcs in graph.degree_groups()[0].tolist():
-                yield Flag([tests[at] for at in arcs], needed=True, exclusive=True)
+                yield Flag([tests[at] for at in arcs], needed=not optional, exclusive=True)
         first, self.nodes = self.nodes, self.nodes + graph.nodes
-        nodes = [Node(number, first, []) for number in range(first, self.nodes)]
+        nodes = [Node(number, first, [], optional) for number in range(first, self.nodes)]
         for test, tail, head in zip(tests, graph.tails.tolist(), graph.heads.tolist(), strict=True):
             if self.sizes[test[0]] == 1:
                 # A constant of its own lets the edge wait until the sweep comes by.
@@ -213,7 +215,7 @@ class _Reader:
                 self.domains.append(1)
             nodes[tail].edges.append((test, first + head))
             nodes[head].edges.append((test, first + tail))
-        yield from nodes
+        yield from (node for node in nodes if node.edges)
 
 
 def _cost_row(form: NormalForm, uses: Ints) -> tuple[Linear, int] | None:

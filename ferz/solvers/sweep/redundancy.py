@@ -18,7 +18,10 @@ def without_implied(rules: list[Rule], domains: Domains) -> list[Rule]:
     choices: dict[int, list[Flag | Node]] = defaultdict(list)
     for rule in rules:
         if (
-            (isinstance(rule, Node) or (isinstance(rule, Flag) and rule.needed and rule.exclusive))
+            (
+                (isinstance(rule, Node) and not rule.optional)
+                or (isinstance(rule, Flag) and rule.needed and rule.exclusive)
+            )
             and len(rule.variables) == len(rule.tests) <= MOST_TRIED
             and all(domains[variable] == 3 and values in (1, 2) for variable, values in rule.tests)
         ):

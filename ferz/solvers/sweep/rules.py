@@ -146,11 +146,13 @@ class Node:
     """Two edges of this node are chosen, and the chosen edges of its tour form a single cycle.
 
     An edge is a test and the number of the node at its other end. Nodes are numbered across tours.
+    The nodes of a tour may all be `optional`, and then each has two edges or none.
     """
 
     number: int
     tour: int
     edges: list[tuple[Test, int]]
+    optional: bool
 
     @property
     def tests(self) -> list[Test]:
@@ -162,6 +164,8 @@ class Node:
 
     def settled(self, domains: Domains) -> "Node":
         possible = [test for test in self.tests if domains[test[0]] & test[1]]
+        if self.optional and not self.certain(domains):
+            return self
         if len(possible) < 2:
             domains[0] = 0
         elif len(possible) == 2:

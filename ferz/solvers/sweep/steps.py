@@ -32,7 +32,8 @@ class Step(NamedTuple):
     # (edges, 3): two names and a tour. A move adds those from its `edge_starts` to the next one's.
     edges: Ints
     edge_starts: Ints
-    # (tours, 2, words). A cycle may close where the state masked by the first equals the second.
+    # (tours, 3, words). A cycle may close where the state masked by the first equals the second,
+    # and that sets the bits of the third.
     closings: Ints
     # (automata, 3): the old place, the old mask and the new place.
     fields: Ints
@@ -109,7 +110,7 @@ class _Draft:
             sieves=sieves.copy(),
             edges=ints(self.edges).reshape(-1, 3),
             edge_starts=ints(self.edge_starts),
-            closings=_as_words(self.closings, words).reshape(-1, 2, words),
+            closings=_as_words(self.closings, words).reshape(-1, 3, words),
             fields=ints(self.fields).reshape(-1, 3),
             symbols=ints(self.symbols).reshape(len(self.fields), moves).T.copy(),
             transitions=np.concatenate(self.transitions, axis=None),
@@ -157,8 +158,8 @@ class _Compiler:
             draft.wants.append(due & ~move.hits)
             draft.marks.append(move.hits & ~ending)
         draft.dropped = ending & real
-        self.space.taken &= ~ending
         self._add_nodes(draft, now, set(variables), nodes, moves)
+        self.space.taken &= ~ending
         self._add_automata(draft, variables, [r for r in rules if isinstance(r, Sum | Tuples)])
         return draft
 
@@ -202,8 +203,9 @@ class _Compiler:
                 tours.open(node)
             draft.nodes.append(tours.places[tours.names[node.number]])
             draft.sieves += tours.sieve(node, moves)
-        for move in moves:
+        for at, move in enumerate(moves):
             for one, other in move.edges:
+                draft.cares[at] |= tours.closed[tours.nodes[one].tour]
                 tour = met.index(tours.nodes[one].tour)
                 draft.edges.append((tours.names[one], tours.names[other], tour))
             draft.edge_starts.append(len(draft.edges))

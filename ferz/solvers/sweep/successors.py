@@ -63,6 +63,7 @@ def _join(step: Step, state: Ints, edge: int, width: Width) -> bool:
         closing, clash = step.closings[step.edges[edge, 2]], 0
         for word in range(words_of(width)):
             clash |= state[word] & closing[0, word] ^ closing[1, word]
+            state[word] |= closing[2, word]
         return clash == 0
     # An untouched node is a path by itself.
     end = one if end == UNTOUCHED else end

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ferz.constraints.cycle import Loop
 from ferz.core.claim import Itinerary
 from ferz.core.deadline import NEVER
 from ferz.core.errors import MemoryLimitError, UnsupportedError, VerificationError
@@ -53,7 +54,8 @@ def recount(
     form: NormalForm, over: Ints, itinerary: Itinerary, limits: Limits, group: Group | None = None
 ) -> Residues:
     """Count the values that the columns `over` take, or raise `UnsupportedError`."""
-    form, prime, found = expand(form, NEVER, lambda compound: False), _fresh_prime(), Counter[int]()
+    form = expand(form, NEVER, lambda compound: isinstance(compound, Loop))
+    prime, found = _fresh_prime(), Counter[int]()
     for case, times in cases_by_orbit(form, itinerary.orbits, group):
         for cost, count in _counts(case, over, itinerary, limits, prime):
             found[cost] = (found[cost] + times * count) % prime

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
+from ferz.constraints.cycle import Loop
 from ferz.core.errors import UnsupportedError
 from ferz.core.normal_form import (
     AllDifferent,
@@ -57,15 +58,19 @@ class Sum:
 
 @dataclass(eq=False)
 class Cycle:
-    """The edges of the choices made, each a choice and two nodes, are one cycle through all."""
+    """The edges of the choices made, each a choice and two nodes, are one cycle through all.
+
+    If the nodes are `optional`, they are one cycle through some, or there are none.
+    """
 
     nodes: int
     edges: list[tuple[int, int, int]]
+    optional: bool
 
 
 class Rules:
     def __init__(self, form: NormalForm, check: Callable[[], None]) -> None:
-        """The form has no compound. If it has an objective, that is the tally."""
+        """The form has no compound but loops. If it has an objective, that is the tally."""
         primitives = form.constraints + form.ties
         self._lo: list[int] = form.lo.tolist()
         self._hi: list[int] = form.hi.tolist()
@@ -146,7 +151,7 @@ class Rules:
             case Table():
                 for atoms, offsets in zip(primitive.variables, primitive.offsets, strict=True):
                     self._table(atoms.tolist(), primitive.allowed - offsets)
-            case Circuit():
+            case Circuit() | Loop():
                 self._circuit(primitive)
             case _:
                 assert isinstance(primitive, Indicators), primitive
@@ -223,11 +228,11 @@ class Rules:
         rule.rows = [row for row in rows if -1 not in row.values()]
         self.sums.append(rule)
 
-    def _circuit(self, circuit: Circuit) -> None:
-        """Where one arc enters each node, the arcs of a cycle all run the same way round it."""
-        graph, literals = circuit.graph, circuit.literals
+    def _circuit(self, circuit: Circuit | Loop) -> None:
+        """Where no two arcs enter a node, the arcs of a cycle all run the same way round it."""
+        graph, literals, optional = circuit.graph, circuit.literals, isinstance(circuit, Loop)
         for node in range(graph.nodes) if graph.directed else ():
-            self._mark(literals[graph.heads == node].tolist(), needed=True, exclusive=True)
+            self._mark(literals[graph.heads == node].tolist(), needed=not optional, exclusive=True)
         edges = zip(literals.tolist(), graph.tails.tolist(), graph.heads.tolist(), strict=True)
         chosen = [(each, a, b) for literal, a, b in edges for each in self._making_true(literal)]
-        self.cycles.append(Cycle(graph.nodes, chosen))
+        self.cycles.append(Cycle(graph.nodes, chosen, optional))

@@ -115,10 +115,10 @@ class Steps:
             times[other].append(self._time[choice])
         for node, each in enumerate(map(sorted, times)):
             self._times[cycle, node] = {*each} or {0}
-            if len(each) > 1:
+            if len(each) > 1 and not cycle.optional:
                 self._begun[each[-2]].append((cycle, node))
-        # No path can rightly be closed until every node is open.
-        opened = max(min(each, default=0) for each in times)
+        # No path can rightly be closed until every node that must be on it is open.
+        opened = (min if cycle.optional else max)(min(each, default=0) for each in times)
         self._times[cycle] = {opened, max(max(each, default=0) for each in times)}
 
     def _lay_out(self, steps: int) -> None:
@@ -212,7 +212,8 @@ class Steps:
             degrees = [*map(self._degrees, moves)]
             node = max(nodes, key=lambda each: sum(degree[each] for degree in degrees))
             pairs = [*zip(moves, degrees, strict=True)]
-            return self._fields[node], [[m for m, d in pairs if d[node] == n] for n in (2, 0, 1)]
+            wanted = ({0, 2} if node[0].optional else {2}), {0}, {1}
+            return self._fields[node], [[m for m, d in pairs if d[node] in n] for n in wanted]
         return (0, 0), [moves, [], []]
 
     def _step(self, at: int, variables: list[int]) -> Step:
@@ -230,16 +231,23 @@ class Steps:
         if self._entries > MOST_ENTRIES:
             raise UnsupportedError("the steps have too many cases to recount")
         needed = self._bits(each for each in closing if isinstance(each, Mark) and each.needed)
-        passed = sum(PASSED << self._fields[node][0] for node in _nodes(closing))
+        # A node must be PASSED, but an optional one may be FRESH, which differs in that bit alone.
+        bits = {node: PASSED << self._fields[node][0] for node in _nodes(closing)}
+        either = sum(bit for node, bit in bits.items() if node[0].optional)
+        passed, judged = sum(bits.values()) - either, self._bits(bits) - either
         dropped = self._bits(each for each in closing if not _is_tally(each))
-        ends = self._words([needed | self._bits(_nodes(closing)), needed | passed, dropped])
+        ends = self._words([needed | judged, needed | passed, dropped])
         edges = [self._edges_of(move) for move in moves] if self._edges else [[]] * len(moves)
+        # Once a cycle has closed, no edge of it may follow.
+        over = [
+            self._bits({a[0] for a, _ in each if a[0].optional}) if each else 0 for each in edges
+        ]
         for node in _nodes(self._opening[at]):
             self._named[self._names[node]] = self._fields[node][0]
         return Step(
             *lead,
             ints([0, *map(len, lists)]).cumsum(),
-            self._words([move.clear for move in moves]),
+            self._words([move.clear | more for move, more in zip(moves, over, strict=True)]),
             self._words([move.marks for move in moves]),
             ends[0],
             ends[1],

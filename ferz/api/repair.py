@@ -1,0 +1,47 @@
+"""The fewest constraints to give up, so that a model has a solution."""
+
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+import numpy as np
+
+from ferz.api import calls
+from ferz.api.conflict import Selection, restricted
+from ferz.api.scope import Scope, as_model
+from ferz.api.series import Series
+from ferz.api.solution import Solution
+from ferz.core.errors import InputError
+from ferz.language.arrays import BoolArray
+from ferz.language.model import Model, values_label
+from ferz.search.options import Keywords
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Repair(Selection):
+    """Constraints without which there is a solution. No fewer would do."""
+
+    # It meets all the others.
+    solution: Solution
+
+
+def repair(model: Model, **options: Unpack[Keywords]) -> Repair:
+    """The fewest constraints whose removal lets a solution exist: `print(repair(m))`.
+
+    A variable's listed values are part of its declaration, and stay. An objective plays no part.
+    """
+    series, whole = Series(options), replace(as_model(model).statement(), objective=None)
+    declaring, kept = {values_label(name) for name in model}, np.zeros(len(whole.roots), bool)
+    for note in whole.notes:
+        kept[note.first : note.last] = note.label in declaring
+    relaxed = Model.of(restricted(whole, kept.nonzero()[0]))
+    relaxed.prefer(BoolArray(relaxed.tape, len(whole.blocks), whole.roots[~kept]))
+    result = series.ask(model)
+    if result.solution is None:
+        result = series.ask(relaxed, calls.solve)
+    if result.solution is None:
+        raise InputError("the listed values of the variables conflict, and cannot be given up")
+    values = result.solution.values
+    broken = whole.judge(values[None].astype(np.int64))[0][:, 0].nonzero()[0].tolist()
+    # It need not keep a puzzle's rules, so it is shown by its variables.
+    view = replace(Scope.of(model, False, None).view, puzzle=None)
+    return Repair(*Selection.fields_of(model, whole, broken), result, Solution(view, values))

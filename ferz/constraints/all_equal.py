@@ -1,0 +1,35 @@
+"""All rows are equal."""
+
+from collections.abc import Iterator
+
+from ferz.constraints.comparisons import unordered_keys
+from ferz.constraints.conjunctions import Part, Reading, conjunction
+from ferz.core.evaluate import by_column
+from ferz.core.operations import Block, Op, Operation
+from ferz.core.ragged import by_size
+from ferz.language.arrays import Groups
+from ferz.language.expression import Axis, Condition, Operand
+from ferz.language.functions import grouped
+
+NAME = "all_equal"
+
+
+def all_equal(*values: Operand | Groups, axis: Axis = None) -> Condition:
+    """No two values differ: `all_equal(x.sum(axis=0))`."""
+    return grouped(NAME, values, axis).constraint(NAME)
+
+
+def _parts(reading: Reading, block: Block) -> Iterator[Part]:
+    for nodes, at in by_size(block.starts):
+        steps = block.rows.take(at[:, :-1].ravel()) - block.rows.take(at[:, 1:].ravel())
+        yield Part(Op.EQ, nodes, steps)
+
+
+Operation(
+    name=NAME,
+    is_valid=lambda block, boolean: True,
+    evaluate=by_column(lambda block, values: (values == values[:1]).all(axis=0)),
+    **conjunction(_parts),
+    keys=unordered_keys,
+    random_case=lambda draw: (all_equal, lambda each: len(set(each)) < 2, draw.integers(0, 4)),
+).register()

@@ -1,0 +1,67 @@
+"""The user's own parameters for CP-SAT, less those under which its answer would be wrong."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatch
+from typing import Any
+
+from ortools.sat.python import cp_model_helper as native
+
+from ferz.core.errors import InputError, unknown_name
+
+# Why each is refused, by patterns of their names.
+REFUSED = {
+    "it makes CP-SAT call a solution optimal that is not": ("*_gap_limit",),
+    "it makes CP-SAT pass over solutions": (
+        "fix_variables_to_their_hinted_value",
+        "keep_all_feasible_solutions_in_presolve",
+        "use_optional_variables",
+        "debug_*",
+    ),
+    "it makes CP-SAT give values that are no solution": ("instantiate_all_variables",),
+    "the call decides that": ("enumerate_all_solutions", "fill_additional_solutions_in_response"),
+    "CP-SAT's handler would swallow Ctrl-C": ("catch_sigint_signal",),
+}
+# A listing loses and repeats solutions unless these are as ferz sets them.
+FIXED_IN_LISTINGS = ("num_workers", "num_search_workers", "interleave_search", "*subsolvers")
+
+
+def check(given: Mapping[str, Any], listing: bool, guards: Mapping[str, int]) -> None:
+    """`guards` are those that keep CP-SAT right on this model's numbers."""
+    for name, value in given.items():
+        for why, patterns in REFUSED.items():
+            if any(fnmatch(name, each) for each in patterns):
+                raise InputError(f"the parameter {name} is refused: {why}")
+        if listing and any(fnmatch(name, each) for each in FIXED_IN_LISTINGS) and value != 1:
+            raise InputError(
+                f"the parameter {name} is refused: a listing on several of CP-SAT's workers loses "
+                "solutions. Use workers="
+            )
+        if guards.get(name, value) != value:
+            raise InputError(
+                f"the parameter {name} is refused: with numbers as large as this model's, "
+                "it makes CP-SAT give wrong answers"
+            )
+    apply(given, native.SatParameters())
+
+
+def apply(given: Mapping[str, Any], parameters: Any) -> None:
+    """A list replaces a repeated field, and an enum may be given by its name."""
+    known = [
+        each
+        for each in dir(parameters)
+        if each[0].islower() and not callable(getattr(parameters, each))
+    ]
+    for name, value in given.items():
+        if name not in known:
+            raise InputError(str(unknown_name("parameter", name, known)).partition(";")[0])
+        old = getattr(parameters, name)
+        try:
+            if hasattr(old, "extend") and not isinstance(value, str):
+                getattr(parameters, f"clear_{name}")()
+                getattr(parameters, name).extend(value)
+            elif members := getattr(type(old), "__members__", None):
+                setattr(parameters, name, members[getattr(value, "name", value)])
+            else:
+                setattr(parameters, name, value)
+        except (TypeError, KeyError, AttributeError):
+            raise InputError(f"the parameter {name} cannot be {value!r}") from None
