@@ -26,6 +26,7 @@ SUITES = [
     "theorems",
     "coverings",
     "survey",
+    "sessions",
     "solving",
     "loading",
     "tiny_models",

@@ -6,12 +6,13 @@ import cpmpy
 import numpy as np
 
 import ferz
+from benchmarks.peer_globals import InCpmpy, InFerz
 from ferz.boards.board import Board
 from ferz.boards.pieces import as_piece
 from ferz.boards.polyforms import orientations
 
 
-class Ferz:
+class Ferz(InFerz):
     sum, any, all_different = map(staticmethod, (ferz.sum, ferz.any, ferz.all_different))
     table, regular, inverse = map(staticmethod, (ferz.table, ferz.regular, ferz.inverse))
     circuit, element, maximum = map(staticmethod, (ferz.circuit, ferz.element, ferz.maximum))
@@ -33,7 +34,7 @@ class Ferz:
         return ferz.groups(members, by=keys).sum()
 
 
-class Cpmpy:
+class Cpmpy(InCpmpy):
     sum, any, all_different = map(staticmethod, (cpmpy.sum, cpmpy.any, cpmpy.AllDifferent))
     table, regular, inverse = map(staticmethod, (cpmpy.Table, cpmpy.Regular, cpmpy.Inverse))
     circuit, element, maximum = map(staticmethod, (cpmpy.Circuit, cpmpy.Element, cpmpy.max))

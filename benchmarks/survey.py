@@ -3,7 +3,7 @@
 So ferz confirms its answers, and the result shows their evidence. A puzzle is also solved by hand,
 on CP-SAT if it has an objective and on CaDiCaL otherwise. A job's target is twice CPMpy's time plus
 0.25 s, and the budget besides if it ends unconfirmed. A run is cut off at 10 s, and all answers
-must agree. `FERZ_DRAW` picks other instances of 30 of the optimisation jobs.
+must agree. `FERZ_DRAW` picks other instances of about 50 of the jobs.
 """
 
 import re
@@ -16,6 +16,7 @@ import cpmpy
 import ferz
 from benchmarks import shared_models as shared, survey_models as models
 from benchmarks.measure import Row, limited, shown
+from benchmarks.survey_globals import GLOBALS
 from benchmarks.survey_optima import DRAW, OPTIMA
 from benchmarks.survey_puzzles import by_hand, holes, in_cpmpy
 from ferz.core.deadline import NEVER
@@ -185,7 +186,7 @@ def summary(timings):
 
 
 def jobs():
-    for verb, entries in MODELS.items():
+    for verb, entries in (*MODELS.items(), *GLOBALS.items()):
         for name, model, sizes in entries:
             for size in sizes:
                 both = (partial(built, each, model, size) for each in (shared.Ferz, shared.Cpmpy))

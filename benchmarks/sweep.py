@@ -11,6 +11,8 @@ from functools import partial
 from itertools import combinations
 from time import perf_counter
 
+import networkx as nx
+
 import ferz
 from benchmarks.measure import Row, command, faster, seconds, shown
 from ferz.boards.board import SIDE_STEPS, Board
@@ -66,6 +68,16 @@ def graphillion_dominoes(rows, columns):
     return graph_sets(row_by_row(rows, columns, SIDE_STEPS)).perfect_matchings().len()
 
 
+def loops(rows, columns):
+    m, grid = ferz.Model(), nx.grid_2d_graph(rows, columns)
+    m.add(ferz.cycle(grid, m.bool_var("edges", shape=len(grid.edges))))
+    return m
+
+
+def graphillion_loops(rows, columns):
+    return graph_sets(row_by_row(rows, columns, SIDE_STEPS)).cycles().len()
+
+
 def ganak_trominoes(rows, columns):
     """The cover in plain clauses, with no helper variables to project away."""
     import pyganak
@@ -91,6 +103,7 @@ RACES = [
     ("closed tours", knight, (6, 8), "Graphillion", graphillion_tours, 20),
     ("closed tours", knight, (6, 8), "Graphillion in the sweep's order", guided_tours, None),
     ("domino tilings", dominoes, (18, 18), "Graphillion", graphillion_dominoes, 20),
+    ("loops in the grid", loops, (12, 12), "Graphillion", graphillion_loops, 2),
     ("L-tromino tilings", trominoes, (9, 9), "Ganak", ganak_trominoes, 50),
 ]
 
@@ -134,7 +147,7 @@ def rows():
         assert count == with_sweep(build)[0], job
         yield faster(job, ours, name, theirs, at_least)
         if at_least:
-            yield faster(f"{job}, recounted", usual, name, theirs, 10)
+            yield faster(f"{job}, recounted", usual, name, theirs, 10 if at_least > 10 else None)
         if size == (6, 8) and peer is not guided_tours:
             yield faster(
                 "`ferz count knight 7x8 --no-confirm`", larger, f"{name} on 6x8", theirs, 1

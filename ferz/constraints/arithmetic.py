@@ -159,9 +159,8 @@ def _choice_ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
 
 
 def _infix(sign: str, notation: Notation, node: Block) -> Text:
-    left, right = notation.row(node.rows, 0), notation.row(node.rows, 1)
-    text = f"{left.within(Binding.PRODUCT)} {sign} {right.within(Binding.SIGN)}"
-    return Text(text, Binding.PRODUCT)
+    left = notation.row(node.rows, 0).within(Binding.PRODUCT if sign == "*" else Binding.SIGN)
+    return Text(f"{left} {sign} {notation.row(node.rows, 1).within(Binding.SIGN)}", Binding.PRODUCT)
 
 
 def _binary_case(function: Callable[[Any, Any], Any], draw: Draw) -> Case:

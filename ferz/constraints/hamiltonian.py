@@ -172,7 +172,8 @@ def _successors(notation: Notation, node: Block) -> Rows | None:
     count, tests = graph.nodes, notation.block_of(int(refs[0]) >> 1) if len(refs) else None
     if not (tests and tests.op == Op.EQ and graph.directed and len(refs) == count * (count - 1)):
         return None
-    at = tests.atoms.searchsorted(refs >> 1).clip(max=len(tests) - 1)
+    order = tests.atoms.argsort()
+    at = order[tests.atoms[order].searchsorted(refs >> 1).clip(max=len(tests) - 1)]
     rows = tests.rows.take(at).shifted(graph.heads)
     nexts = rows.take(np.arange(count) * (count - 1))
     spread = nexts.take(graph.tails)

@@ -155,7 +155,7 @@ def _parameters(fit: Fitted, task: Task, mode: Mode) -> Any:
     if task.parameters:
         # Ours for the workers go together, and CP-SAT refuses some mixtures with others.
         if any("worker" in name or "subsolver" in name for name in task.parameters):
-            parameters.clear_subsolvers()
+            parameters.subsolvers.clear()
             parameters.num_full_subsolvers = 0
             parameters.num_workers *= (
                 "num_search_workers" not in task.parameters or mode is Mode.LISTING

@@ -15,10 +15,15 @@ REFUSED = {
         "fix_variables_to_their_hinted_value",
         "keep_all_feasible_solutions_in_presolve",
         "use_optional_variables",
+        "use_exact_lp_reason",
         "debug_*",
     ),
-    "it makes CP-SAT give values that are no solution": ("instantiate_all_variables",),
+    "it makes CP-SAT give values that are no solution": (
+        "instantiate_all_variables",
+        "disable_constraint_expansion",
+    ),
     "the call decides that": ("enumerate_all_solutions", "fill_additional_solutions_in_response"),
+    "it is experimental, and needs a solver that OR-Tools may lack": ("optimize_with_max_hs",),
     "CP-SAT's handler would swallow Ctrl-C": ("catch_sigint_signal",),
 }
 # A listing loses and repeats solutions unless these are as ferz sets them.
@@ -57,8 +62,8 @@ def apply(given: Mapping[str, Any], parameters: Any) -> None:
         old = getattr(parameters, name)
         try:
             if hasattr(old, "extend") and not isinstance(value, str):
-                getattr(parameters, f"clear_{name}")()
-                getattr(parameters, name).extend(value)
+                old.clear()
+                old.extend(value)
             elif members := getattr(type(old), "__members__", None):
                 setattr(parameters, name, members[getattr(value, "name", value)])
             else:

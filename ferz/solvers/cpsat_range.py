@@ -83,10 +83,10 @@ def _is_safe(form: NormalForm, compound: Compound) -> bool:
         return _magnitude(compound, form) < LARGEST_RECTANGLES
     if not isinstance(compound, Schedule) or compound.is_exclusive(form.lo, form.hi):
         return True
-    # It loses solutions where a task may be absent, and a demand or the capacity varies.
-    least, most = Rows.stacked([compound.demands, compound.capacity]).bounds(form.lo, form.hi)
-    is_plain = (compound.present <= FALSE).all() or (least == most).all()
-    return bool(is_plain) and _magnitude(compound, form) < LARGEST_SCHEDULE
+    # At any size it loses solutions where a demand varies, or an absent task would not fit.
+    least, most = compound.demands.bounds(form.lo, form.hi)
+    fits = (compound.present <= FALSE) | (most <= compound.capacity.bounds(form.lo, form.hi)[0])
+    return bool((fits & (least == most)).all()) and _magnitude(compound, form) < LARGEST_SCHEDULE
 
 
 def _with_narrow_products(form: NormalForm) -> NormalForm:

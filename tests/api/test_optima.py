@@ -26,10 +26,10 @@ def listed(solutions):
 
 @pytest.mark.parametrize("engine", ["auto", "sat", "cpsat", "sweep"])
 def test_all_optima(engine):
-    m, objectives, values = problem(3)
-    m.maximize(objectives[0])
-    most = max(each[0] for each in values.values())
-    expected = sorted(point for point, each in values.items() if each[0] == most)
+    m, objectives, values = problem(5)
+    m.maximize(objectives[0] // 4)
+    most = max(each[0] // 4 for each in values.values())
+    expected = sorted(point for point, each in values.items() if each[0] // 4 == most)
     found = ferz.solutions(m, optimal=True, backend=engine)
     assert listed(found) == expected and len(expected) > 1
     for result in (found.result, ferz.count(m, optimal=True, backend=engine)):
@@ -39,7 +39,7 @@ def test_all_optima(engine):
 
 
 def test_optima_up_to_symmetry_and_on_the_command_line(capsys):
-    """Five queens dominate 6x6 no better than three, which do so in 4 ways (OEIS A002564)."""
+    """Three queens dominate 6x6, in 4 ways (OEIS A002564)."""
     puzzle = pieces(6, piece="queen", dominate=True)
     assert ferz.count(puzzle, optimal=True).count == 4
     assert ferz.count(puzzle, optimal=True, up_to_symmetry=True).class_sizes == {4: 1}
@@ -131,7 +131,8 @@ def test_a_front_that_is_empty_or_cut_short():
         next(front)
     assert (front.result.count, front.result.found) == (None, 1)
     m.add(False)
-    assert list(front := ferz.pareto(m, objectives)) == [] and front.result.status == "infeasible"
+    front = ferz.pareto(m, objectives)
+    assert list(front) == [] and front.result.status == "infeasible"
 
 
 @pytest.mark.parametrize("engine", ["auto", "sat", "cpsat"])
@@ -241,6 +242,7 @@ def test_repair(capsys):
     assert found.constraints == ["size != 1", "small: x < 2"] and found.labels == [None, "small"]
     assert found.solution[x] > 4 and found.solution[size] == 1
     assert found.evidence in ("certificate", "proof", "agreement")
-    assert len(ferz.repair(tiling(4, pieces="domino", remove="a1,d4")).cells) == 2
+    # Three dominoes may meet on one cell.
+    assert len(ferz.repair(tiling(4, pieces="domino", remove="a1,d4")).cells) == 1
     assert run(["repair", "queens", "3"]) == 0
     assert "No fewer constraints" in capsys.readouterr().out

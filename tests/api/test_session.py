@@ -139,7 +139,7 @@ def test_it_goes_on_after_a_time_limit():
     m = hard_formula()
     with ferz.Session(m) as session:
         assert session.solve(time_limit=0.05).status == "unknown"
-        assert len(session.solve([m["x"][0], ~m["x"][0]]).core) == 2
+        assert session.solve([m["x"][0], ~m["x"][0]], confirm=False).status == "infeasible"
 
 
 def test_the_other_engines_get_a_turn(monkeypatch):

@@ -195,8 +195,8 @@ def test_a_model_prints_as_it_was_written():
     assert str(m).splitlines() == [
         "x: 0..7, shape (2,)",
         "b: Boolean",
-        "rule: ~b | (((x[0] + 1) % 3) == abs(x[1]))",
-        "maximize (x[0] * x[1])",
+        "rule: b.implies((x[0] + 1) % 3 == abs(x[1]))",
+        "maximize x[0] * x[1]",
     ]
 
 
@@ -205,13 +205,13 @@ def test_a_model_prints_as_it_was_written():
     [
         (lambda x: [1, 2, 3][x[0]], "ferz.element"),
         (lambda x: x[x > 0], "cannot be a mask"),
-        (lambda x: x ** x[0], "exponent"),
+        (lambda x: x**-1, "exponent"),
         (lambda x: x @ [1, 2], "do not fit"),
         (lambda x: ferz.minimum([]), "of nothing"),
         (lambda x: ferz.table(x, [(1, 2)]), "tuples of 3"),
         (lambda x: ferz.table(x), "either"),
         (lambda x: ferz.lex_less_equal(x, x[:2]), "one length"),
-        (lambda x: ferz.regular(x, [(0, 0, 0), (0, 0, 1)], 0, [0]), "two transitions"),
+        (lambda x: ferz.regular(x, [(0, 0)], 0, [0]), "a transition is"),
         (lambda x: ferz.connected(ARCS), "undirected"),
         (lambda x: ferz.hamiltonian_path(nx.path_graph(4), x == 1, start=9), "9 is not a node"),
     ],

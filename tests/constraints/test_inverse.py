@@ -36,7 +36,7 @@ def test_it_is_one_node_and_one_primitive_unless_expanded(tmp_path):
     m, f, g = permutation(3)
     m.add(holds := ferz.inverse(f, g))
     assert [block.op for block in m.statement().blocks] == ["inverse"]
-    assert repr(holds) == str(m).splitlines()[-1] and repr(holds).startswith("inverse(x[0, 0], ")
+    assert repr(holds) == str(m).splitlines()[-1] == "inverse(x[0], x[1])"
     form = lower(m.statement())
     assert [type(each) for each in expand(form, NEVER, CPSAT.takes).constraints] == [Inverse]
     assert all(isinstance(each, Basic) for each in expand(form, NEVER, SAT.takes).constraints)

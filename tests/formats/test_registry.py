@@ -22,6 +22,8 @@ def needing(feature):
     match feature:
         case Holds.OBJECTIVE:
             m.minimize(m["b"] @ [5, 3, 1])
+        case Holds.OBJECTIVES:
+            m.minimize([m["b"][2], m["b"] @ [5, 3, 1]])
         case Holds.PROJECTION:
             m.decisions = [m["b"][2]]
         case Holds.UNCOUNTABLE:
@@ -61,6 +63,8 @@ def test_a_format_keeps_what_it_holds_and_refuses_the_rest(format, feature, tmp_
     assert path.read_bytes() != (tmp_path / "plain").read_bytes()
     if format.read and feature is Holds.OBJECTIVE:
         assert ferz.solve(ferz.load(path)).objective == 3
+    elif format.read and feature is Holds.OBJECTIVES:
+        assert ferz.solve(ferz.load(path)).objective == (0, 3)
     elif format.read and feature is Holds.UNCOUNTABLE:
         assert ferz.load(path).uncountable
     elif format.read:

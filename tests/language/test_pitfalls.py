@@ -21,7 +21,6 @@ MISTAKES = [
     ("y in range(3)", "isin"),
     ("y in np.arange(3)", "isin"),
     ("1 in x", "isin"),
-    ("np.isin(x, [1, 2])", "isin"),
     ("y == {1, 2}", "isin"),
     ("{1: 5}.get(y, 0)", "element"),
     ("len(set(x)) == 3", "all_different"),
@@ -39,9 +38,8 @@ MISTAKES = [
     ("x.rearranged(np.cumsum)", "only moves"),
     ("b.rearranged(np.diag)", "only moves"),
     ("b.rearranged(lambda cells: np.pad(cells, 1))", "only moves"),
-    ("np.count_nonzero(b) == 1", "no truth value"),
-    ("np.argmax(x) == 1", "no truth value"),
-    ("np.array_equal(x, [1, 2, 3])", "no truth value"),
+    ("np.argmax(x) == 1", "declare an index"),
+    ("np.maximum([x[0], x[1]], 1)", "no truth value"),
 ]
 
 

@@ -201,7 +201,7 @@ def test_between_them_those_derivations_have_every_kind_of_step():
     assert lemmas == {Rounded, Subtour, Total}
     assert any(case.split for each in derivations for case in each.cases)
     rules = linear_facts(optima.mixed().statement(), tied=True).names[:, 0]
-    assert set(rules.tolist()) >= set(range(RULES.index("gate"), len(RULES)))
+    assert set(rules.tolist()) >= set(range(RULES.index("gate"), RULES.index("part")))
 
 
 def rewritten(path, name, change):

@@ -19,7 +19,7 @@ from ferz.render.prose.steps import Reading
 
 # The rules whose facts are the constraints themselves.
 STATED = [RULES.index(each) for each in ("linear", "clause", "fixed")]
-DEGREE = RULES.index("degree")
+DEGREE, PART = RULES.index("degree"), RULES.index("part")
 
 
 class Names(Notation):
@@ -96,7 +96,8 @@ class Names(Notation):
     def cited(self, fact: int, text: str) -> str:
         if self.reading.is_objective(fact):
             return f"{text} (in a better solution)"
-        return f"{text} ({self.source(fact)})" if self.reading.label(fact) else text
+        is_part = self.reading.names[fact, 0] == PART and text != self.fact(fact)
+        return f"{text} ({self.source(fact)})" if self.reading.label(fact) or is_part else text
 
     def ranges(self, facts: Ints) -> list[str]:
         """What values the variables of some facts have."""
