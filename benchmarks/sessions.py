@@ -107,12 +107,12 @@ def sudoku(box, assumed):
 
 
 def colouring(n, assumed):
-    pairs = np.random.default_rng(1).integers(n, size=(int(3.2 * n), 2))
+    pairs = np.random.default_rng(1).integers(n, size=(int(2.5 * n), 2))
     return _differing(n, 4, pairs[pairs[:, 0] != pairs[:, 1]], assumed)
 
 
 JOBS = {
-    "3-SAT of 200 variables at 3.9, 6 assumed": (clauses, 200, 3.9, 6),
+    "3-SAT of 150 variables at 3.9, 8 assumed": (clauses, 150, 3.9, 8),
     "3-SAT of 2,000 variables at 3, 20 assumed": (clauses, 2000, 3, 20),
     "3-SAT of 100 variables at 3, 5 assumed": (clauses, 100, 3, 5),
     "sudoku, 6 cells assumed": (sudoku, 3, 6),

@@ -17,8 +17,8 @@ from ferz.core.ragged import Ints, ints
 from ferz.core.rows import Rows
 from ferz.core.statement import Statement
 from ferz.encodings.sink import NO, YES
-from ferz.language.arrays import BoolArray
 from ferz.language.excerpts import Index
+from ferz.language.guards import guarded
 from ferz.language.model import Model
 from ferz.language.tape import declared_atoms, freeze
 from ferz.lowering import lower
@@ -95,7 +95,9 @@ class Live:
         """For some literals of the model's tape."""
         known, keys, hard = self._assumed, {}, {}
         new = [each for each in literals if each not in known]
-        nodes = self._index.comparisons({each >> 1 for each in new} - self._columns.keys() - {0})
+        nodes = self._index.comparisons(
+            {e >> 1 for e in new if e > 1 and e >> 1 not in self._columns}
+        )
         for literal in new:
             test = nodes.get(literal >> 1, (Op.EQ, literal >> 1, 1, -1))
             key: Hashable = test, literal & 1
@@ -135,13 +137,10 @@ class Live:
     def _guarded(self, model: Model, literals: list[int], deadline: Deadline) -> list[Assumed]:
         """Each gets a new Boolean that implies it."""
         statement = self._excerpt(model, ints(literals))
-        guarded = Model.of(replace(statement, roots=ints([])))
-        name = max(guarded, key=len, default="") + " assumed"
-        conditions = BoolArray(guarded.tape, len(statement.blocks), statement.roots)
-        guarded.add(guarded.bool_var(name, len(literals)).implies(conditions))
-        guards = self._solver.extend(
-            lower(guarded.statement(), deadline), statement.declared, deadline
+        form = lower(
+            guarded(replace(statement, roots=ints([])), statement.roots, deadline), deadline
         )
+        guards = self._solver.extend(form, statement.declared, deadline)
         return [Assumed(each, partial(_holds, statement, at)) for at, each in enumerate(guards)]
 
     def solve(

@@ -43,7 +43,7 @@ class _InForm:
         return Rows.of_refs(self._form.any_before(literals).ravel())
 
 
-class _InFacts:
+class InFacts:
     """Like `_InForm`. Where the columns will not do, it raises `TooLargeError`."""
 
     def __init__(self, relaxation: Relaxation) -> None:
@@ -77,7 +77,7 @@ class _InFacts:
         return Rows.of_sums(at.holding(literals.ravel()[at.items]))
 
 
-Reading = _InForm | _InFacts
+Reading = _InForm | InFacts
 
 
 def conjunction(parts: Callable[[Reading, Block], Iterable[Part]]) -> dict[str, Any]:
@@ -98,7 +98,7 @@ def conjunction(parts: Callable[[Reading, Block], Iterable[Part]]) -> dict[str, 
     def facts(relaxation: Relaxation, block: Block) -> list[NamedRows]:
         required, found, first = relaxation.required(block), [], 0
         with suppress(TooLargeError):
-            for part in parts(_InFacts(relaxation), required) if len(required) else ():
+            for part in parts(InFacts(relaxation), required) if len(required) else ():
                 atoms, numbers = required.atoms[_owners(part)], first + np.arange(len(part.rows))
                 found.append(NamedRows("part", atoms, numbers, part.rows, part.relation is Op.EQ))
                 first += len(part.rows)

@@ -1,5 +1,6 @@
 """One cycle through some nodes of a graph. A node has a literal for each edge."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -12,6 +13,7 @@ from ferz.constraints.cases import Case, Draw
 from ferz.constraints.graphs import Chosen, NetworkxGraph, booleans_of, graph_of, literals_of
 from ferz.constraints.hamiltonian import require_tour
 from ferz.core.evaluate import by_column
+from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.normal_form import Compound
 from ferz.core.operations import Block, Graph, Op, Operation
 from ferz.core.ragged import Ints, Ragged, ints, totals
@@ -95,6 +97,28 @@ def require_loop(form: FormBuilder, graph: Graph, literals: Ints) -> None:
         form.add(Loop(parted, np.append(literals, literals[own])))
 
 
+def _degrees(graph: Graph, literals: Ints, visited: Ints) -> Rows:
+    """Rows that are all zero just when the chosen edges cover the visited nodes by cycles."""
+    groups, degree = graph.degree_groups()
+    wanted = Rows.of_refs(np.resize(visited, len(groups))).scaled(np.full(len(groups), degree))
+    return Rows.of_sums(groups.holding(literals[groups.items])) - wanted
+
+
+def loop_ties(
+    relaxation: Relaxation, atom: int, graph: Graph, literals: Ints, visited: Ints
+) -> NamedRows:
+    """For a required loop. A derivation names the subtours that it needs."""
+    relaxation.loops[int(atom)] = graph, literals, visited
+    degrees = _degrees(graph, literals, visited)
+    return NamedRows("part", ints(atom), 1 + np.arange(len(degrees)), degrees, True)
+
+
+def some_edge(atom: int, literals: Ints) -> NamedRows:
+    return NamedRows(
+        "part", ints(atom), 0, (-Rows.of_sums(Ragged.of_matrix(literals[None]))).shifted(1), False
+    )
+
+
 def loop_conditions(
     form: FormBuilder, graph: Graph, literals: Ints, hub: bool = False
 ) -> list[int]:
@@ -105,9 +129,8 @@ def loop_conditions(
     graph, literals = graphs.usable(graph, literals)
     if not len(literals):
         return []
-    (groups, degree), visited = graph.degree_groups(), _visited(form, graph, literals)
-    wanted = Rows.of_refs(np.resize(visited, len(groups))).scaled(np.full(len(groups), degree))
-    fitting = form.comparison(Op.EQ, Rows.of_sums(groups.holding(literals[groups.items])) - wanted)
+    visited = _visited(form, graph, literals)
+    fitting = form.comparison(Op.EQ, _degrees(graph, literals, visited))
     if hub:
         inner = np.maximum(graph.tails, graph.heads) < graph.nodes - 1
         graph, literals = graphs.usable(
@@ -142,6 +165,14 @@ def _define(form: FormBuilder, block: Block) -> Ints:
     return form.all_of(Ragged.of_lists(conditions).prefixed(some))
 
 
+def _ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
+    graph, required = _graph(block), relaxation.only(block, relaxation.required(block))
+    for at, atom in enumerate(required.atoms):
+        literals = literals_of(required)[at]
+        yield some_edge(atom, literals)
+        yield loop_ties(relaxation, atom, graph, literals, relaxation.booleans(graph.nodes))
+
+
 def _random_case(directed: bool, draw: Draw) -> Case:
     graph = draw.graph(directed)
 
@@ -160,6 +191,7 @@ for _name in (UNDIRECTED, DIRECTED):
         evaluate=by_column(_holds),
         require=_require,
         define=_define,
+        ties=_ties,
         show=partial(graphs.show, "cycle"),
         random_case=partial(_random_case, _name == DIRECTED),
     ).register()

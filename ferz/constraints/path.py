@@ -3,7 +3,7 @@
 The data is the graph, and then the start and the end, each of which may be FREE.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -12,9 +12,10 @@ import numpy as np
 
 from ferz.constraints import graphs
 from ferz.constraints.cases import Case, Draw
-from ferz.constraints.cycle import loop_conditions, require_loop
+from ferz.constraints.cycle import loop_conditions, loop_ties, require_loop, some_edge
 from ferz.constraints.graphs import Chosen, NetworkxGraph, booleans_of, graph_of, literals_of
 from ferz.core.evaluate import by_column
+from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.notation import Notation, Text
 from ferz.core.operations import Block, Graph, Op, Operation
 from ferz.core.ragged import Ints, Mask, Ragged, totals
@@ -65,10 +66,20 @@ def _holds(block: Block, values: Ints) -> Ints:
     return np.asarray(holds & (graphs.pieces(graph, degrees > 0, chosen) == 1))
 
 
-def _closed(form: FormBuilder, block: Block, literals: Ints) -> tuple[Graph, Ints, Ints]:
-    """With one more node that is joined to both ends: the graph, all its literals, and the new."""
-    graph, start, end = _read(block)
+def _with_hub(graph: Graph) -> Graph:
+    """With one more node, and an edge from it to each other, and then one back from each."""
     nodes, hub = np.arange(graph.nodes), np.full(graph.nodes, graph.nodes)
+    tails, heads = (
+        np.concatenate([graph.tails, hub, nodes]),
+        np.concatenate([graph.heads, nodes, hub]),
+    )
+    return Graph(graph.nodes + 1, tails, heads, graph.directed)
+
+
+def _closed(form: FormBuilder, block: Block, literals: Ints) -> tuple[Graph, Ints, Ints]:
+    """The graph with its hub joined to both ends, all its literals, and the hub's."""
+    graph, start, end = _read(block)
+    nodes = np.arange(graph.nodes)
     out, into = (
         Rows.of_sums(Ragged.grouped(literals, each, graph.nodes))
         for each in (graph.tails, graph.heads)
@@ -81,12 +92,8 @@ def _closed(form: FormBuilder, block: Block, literals: Ints) -> tuple[Graph, Int
         # The end that is given, if any, and every other node with just one edge.
         starts = np.minimum(starts, ends)
         ends = form.both(form.comparison(Op.EQ, (out + into).shifted(-1)), starts ^ 1)
-    tails, heads = (
-        np.concatenate([graph.tails, hub, nodes]),
-        np.concatenate([graph.heads, nodes, hub]),
-    )
     links = np.append(starts, ends)
-    return Graph(graph.nodes + 1, tails, heads, graph.directed), np.append(literals, links), links
+    return _with_hub(graph), np.append(literals, links), links
 
 
 def _require(form: FormBuilder, block: Block) -> None:
@@ -103,6 +110,26 @@ def _define(form: FormBuilder, block: Block) -> Ints:
         linked = form.any_of(Ragged.of_matrix(links[None]))
         conditions.append([*linked, *loop_conditions(form, graph, closed, hub=True)])
     return form.all_of(Ragged.of_lists(conditions))
+
+
+def _ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
+    """The degrees settle which of the hub's edges are chosen."""
+    graph, start, end = _read(block)
+    required, nodes = relaxation.only(block, relaxation.required(block)), np.arange(graph.nodes)
+    for at, atom in enumerate(required.atoms):
+        literals = literals_of(required)[at]
+        links = [
+            relaxation.booleans(graph.nodes)
+            if each == FREE
+            else np.where(nodes == each, TRUE, FALSE)
+            for each in (start, end)
+        ]
+        visited = np.append(relaxation.booleans(graph.nodes), TRUE)
+        yield loop_ties(
+            relaxation, atom, _with_hub(graph), np.concatenate([literals, *links]), visited
+        )
+        if FREE in (start, end):
+            yield some_edge(atom, literals)
 
 
 def _show(notation: Notation, node: Block) -> Text:
@@ -131,6 +158,7 @@ for _name in (UNDIRECTED, DIRECTED):
         evaluate=by_column(_holds),
         require=_require,
         define=_define,
+        ties=_ties,
         show=_show,
         random_case=partial(_random_case, _name == DIRECTED),
     ).register()

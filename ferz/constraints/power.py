@@ -4,6 +4,7 @@ import numpy as np
 
 from ferz.constraints.arithmetic import product_of
 from ferz.constraints.cases import Case, Draw, as_arrays_too
+from ferz.core.normal_form import Table
 from ferz.core.notation import Binding, Notation, Text
 from ferz.core.operations import Block, Op, Operation
 from ferz.core.ragged import Ints, alike, ints
@@ -27,7 +28,15 @@ def _define(form: FormBuilder, block: Block) -> tuple[Ints, Ints]:
     results = form.results(block)
     bases, exponents = form.views(block.operand(0)), form.views(block.operand(1))
     greatest = form.bounds(exponents)[1].clip(0, HIGHEST + 1)
-    for same in alike(greatest):
+    lo, hi = form.bounds(bases)
+    is_listed = (lo == hi) & (form.bounds(exponents)[0] >= 0) & (greatest <= HIGHEST)
+    for same in alike(np.column_stack([greatest, is_listed, lo * is_listed])):
+        if is_listed[same[0]]:
+            listed = np.arange(greatest[same[0]] + 1)
+            variables = np.column_stack([exponents.refs[same], results[same]]) >> 1
+            offsets = exponents.constants[same, None] * [1, 0]
+            form.add(Table(variables, offsets, np.column_stack([listed, lo[same[0]] ** listed])))
+            continue
         base, power, own = bases.take(same), constants(1, len(same)), Rows.of_refs(results[same])
         for at, guards in enumerate(_cases(form, exponents.take(same), int(greatest[same[0]]))):
             power = Rows.of_refs(product_of(form, base, power)) if at else power

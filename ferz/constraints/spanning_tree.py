@@ -1,5 +1,6 @@
 """A tree through all nodes of an undirected graph. A node has a literal for each edge."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import compress
 
@@ -11,6 +12,7 @@ from ferz.constraints.graphs import Chosen, NetworkxGraph, booleans_of, graph_of
 from ferz.constraints.hamiltonian import require_tour
 from ferz.core.errors import InputError
 from ferz.core.evaluate import by_column
+from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.operations import Block, Graph, Op, Operation
 from ferz.core.ragged import Ints, Ragged, ints
 from ferz.core.rows import FALSE, TRUE, Rows
@@ -74,6 +76,14 @@ def _define(form: FormBuilder, block: Block) -> Ints:
     return form.all_of(Ragged.of_matrix(np.array(joined)).prefixed(sized))
 
 
+def _ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
+    """Like a tour, a tree has fewer edges within any set than that has nodes."""
+    graph, required = graph_of(block.data), relaxation.only(block, relaxation.required(block))
+    for at, atom in enumerate(required.atoms.tolist()):
+        relaxation.loops[atom] = graph, literals_of(required)[at], np.full(graph.nodes, TRUE)
+    yield NamedRows("part", required.atoms, 0, _surplus(required), True)
+
+
 def _random_case(draw: Draw) -> Case:
     graph = draw.graph(directed=False)
 
@@ -94,6 +104,7 @@ Operation(
     evaluate=by_column(_holds),
     require=_require,
     define=_define,
+    ties=_ties,
     show=partial(graphs.show, NAME),
     random_case=_random_case,
 ).register()

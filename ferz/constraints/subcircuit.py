@@ -5,12 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from ferz.constraints.cases import Case, Draw
-from ferz.constraints.cycle import Loop, loop_conditions
+from ferz.constraints.conjunctions import InFacts
+from ferz.constraints.cycle import Loop, loop_conditions, loop_ties
+from ferz.core.errors import TooLargeError
 from ferz.core.evaluate import by_column
 from ferz.core.limits import MAX_TERMS, check_size
+from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.notation import call
 from ferz.core.operations import Block, Graph, Op, Operation
-from ferz.core.ragged import Ints, Ragged
+from ferz.core.ragged import Ints, Ragged, ints
 from ferz.core.rows import FALSE, Rows
 from ferz.language.expression import Condition, Operand
 from ferz.language.functions import sequence
@@ -37,13 +40,17 @@ def _holds(block: Block, values: Ints) -> Ints:
     return np.asarray(permutes & (((least == nodes) & (values != nodes)).sum(axis=0) <= 1))
 
 
+def _loop(takes: Ints) -> Loop:
+    """From the literal for each successor being each node."""
+    tails, heads = ((takes != FALSE) & ~np.eye(len(takes), dtype=bool)).nonzero()
+    return Loop(Graph(len(takes), tails, heads, True), takes[tails, heads], takes.diagonal() ^ 1)
+
+
 def _loops(form: FormBuilder, block: Block) -> Iterator[tuple[Loop, Rows]]:
     """For each node, its arcs, and rows that are at most zero if all successors are in range."""
     for rows in np.split(np.arange(len(block.rows)), block.starts[1:-1]):
         nexts, count = form.views(block.rows.take(rows)), len(rows)
-        takes = form.equals(nexts, np.arange(count))
-        tails, heads = ((takes != FALSE) & ~np.eye(count, dtype=bool)).nonzero()
-        loop = Loop(Graph(count, tails, heads, True), takes[tails, heads], takes.diagonal() ^ 1)
+        loop = _loop(form.equals(nexts, np.arange(count)))
         yield loop, Rows.stacked([-nexts, nexts.shifted(1 - count)])
 
 
@@ -60,6 +67,19 @@ def _define(form: FormBuilder, block: Block) -> Ints:
         for loop, excesses in _loops(form, block)
     ]
     return form.all_of(Ragged.of_lists(conditions))
+
+
+def _ties(relaxation: Relaxation, block: Block) -> Iterator[NamedRows]:
+    required = relaxation.only(block, relaxation.required(block))
+    for at, atom in enumerate(required.atoms):
+        nexts = required.take(ints([at])).rows
+        try:
+            takes = InFacts(relaxation).takes(nexts, np.arange(len(nexts)))
+        except TooLargeError:
+            relaxation.exact = False
+            continue
+        loop = _loop(takes)
+        yield loop_ties(relaxation, atom, loop.graph, loop.literals, takes.diagonal() ^ 1)
 
 
 def _random_case(draw: Draw) -> Case:
@@ -81,6 +101,7 @@ Operation(
     evaluate=by_column(_holds),
     require=_require,
     define=_define,
+    ties=_ties,
     show=lambda notation, node: call(NAME, notation.sequence(node.rows)),
     random_case=_random_case,
 ).register()

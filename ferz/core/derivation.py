@@ -38,11 +38,15 @@ class Rounded(Struct, frozen=True, tag="rounded", forbid_unknown_fields=True):
     divisor: int
 
 
-class Subtour(Struct, frozen=True, tag="subtour", forbid_unknown_fields=True):
-    """The required cycle on this atom does not close within these nodes."""
+class Subtour(Struct, frozen=True, tag="subtour", forbid_unknown_fields=True, omit_defaults=True):
+    """The required cycle on this atom does not close within these nodes.
+
+    If it may leave nodes out, that holds where it visits the first of them, and one `outside`.
+    """
 
     atom: int
     nodes: Ints
+    outside: int | None = None
 
 
 class Total(Struct, frozen=True, tag="total", forbid_unknown_fields=True):

@@ -6,6 +6,7 @@ reaches false.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -45,12 +46,27 @@ def undefined_nodes(block: Block, values: Ints, rows: Mask) -> Mask:
 
 def row_values(rows: Rows, atoms: Ints) -> Ints:
     """The value of each row. The sums are made in the type of `atoms`, which must hold them."""
-    terms = atoms[rows.refs >> 1]
-    negated = rows.refs & 1
-    if negated.any():
-        terms ^= negated.astype(atoms.dtype)[:, None]
-    if (rows.coefs != 1).any():
-        terms *= rows.coefs.astype(atoms.dtype)[:, None]
-    sums: Ints = terms if (rows.sizes == 1).all() else totals(terms, rows.starts)
-    sums += rows.constants.astype(atoms.dtype)[:, None]
-    return sums
+    return Sums(rows, atoms.dtype).of(atoms)
+
+
+class Sums:
+    """Rows made ready for `row_values`, which pays if that is wanted again and again."""
+
+    def __init__(self, rows: Rows, dtype: np.dtype[Any]) -> None:
+        def column(values: Ints, idle: int) -> Ints | None:
+            return values.astype(dtype)[:, None] if (values != idle).any() else None
+
+        self._atoms, self._starts = rows.refs >> 1, None if (rows.sizes == 1).all() else rows.starts
+        self._negated, self._coefs = column(rows.refs & 1, 0), column(rows.coefs, 1)
+        self._constants = column(rows.constants, 0)
+
+    def of(self, atoms: Ints) -> Ints:
+        terms = atoms.take(self._atoms, axis=0)
+        if self._negated is not None:
+            terms ^= self._negated
+        if self._coefs is not None:
+            terms *= self._coefs
+        sums: Ints = terms if self._starts is None else totals(terms, self._starts)
+        if self._constants is not None:
+            sums += self._constants
+        return sums

@@ -82,6 +82,8 @@ class Facts:
     exact: bool
     # Each required cycle by its atom, with a literal for each edge.
     cycles: dict[int, tuple[Graph, Ints]]
+    # Likewise each that may leave nodes out, and each tree, with a literal for visiting each node.
+    loops: dict[int, tuple[Graph, Ints, Ints]]
     # For each column, the reference that stands for it in the rows.
     images: Ints
 
@@ -103,14 +105,23 @@ class Facts:
         return rows.naming(renumbered(rows.refs, self.images)).merged(self.lo, self.hi)
 
     def subtours(self, sets: Iterable[Subtour]) -> Rows:
-        """A cycle has fewer edges within a set than that has nodes, unless it has none or all."""
+        """A cycle has fewer edges within a set than that has nodes, unless it has none or all.
+
+        For a loop the nodes that count are those visited, and it may close unless it visits one
+        outside too. The first node of the set stands for there being any.
+        """
         rows = []
         for each in sets:
-            graph, literals = self.cycles[each.atom]
+            graph, literals, *visits = self.cycles.get(each.atom) or self.loops[each.atom]
             inside = np.zeros(graph.nodes, bool)
             inside[each.nodes] = True
             edges = Ragged.of_matrix(literals[None, inside[graph.tails] & inside[graph.heads]])
-            rows.append(Rows.of_sums(edges).shifted(1 - inside.sum()))
+            if not visits:
+                rows.append(Rows.of_sums(edges).shifted(1 - inside.sum()))
+                continue
+            inside[each.nodes[0]] = False
+            room = np.append(visits[0][inside], visits[0][each.outside] ^ 1)
+            rows.append(Rows.of_sums(edges) - Rows.of_sums(Ragged.of_matrix(room[None])))
         return self.in_columns(Rows.stacked(rows))
 
 
@@ -163,7 +174,8 @@ def linear_facts(
         own, equal[first:last] = names[first:last], each.equal
         own[:, 0], own[:, 1], own[:, 2] = RULES.index(each.rule), each.atoms, each.parts
     rows, merged = Rows.stacked([each.rows for each in found]), []
-    facts = Facts(rows, equal, names, lo, hi, tied and relaxation.exact, relaxation.cycles, images)
+    exact = tied and relaxation.exact
+    facts = Facts(rows, equal, names, lo, hi, exact, relaxation.cycles, relaxation.loops, images)
     for piece in pieces(rows.starts):
         deadline.check()
         merged.append(facts.in_columns(rows.take(piece) if len(piece) < len(rows) else rows))
@@ -182,9 +194,10 @@ class Relaxation:
         self._statement, self.recipe = statement, recipe
         self.forced, self.partial = statement.forced(), statement.partial
         self.lo, self.hi = statement.lo, statement.hi
-        # These three become those of `Facts`.
+        # These four become those of `Facts`.
         self.exact, self.images = True, 2 * np.arange(len(statement.lo))
         self.cycles: dict[int, tuple[Graph, Ints]] = {}
+        self.loops: dict[int, tuple[Graph, Ints, Ints]] = {}
         # The atoms that may have no value in a solution.
         self._lacking = np.zeros(len(statement.lo), bool)
         # The column of each variable's least value, or 0 if it has none.

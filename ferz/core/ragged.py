@@ -67,6 +67,8 @@ def fold(how: np.ufunc, values: NDArray[Any], starts: Ints, empty: int = 0) -> N
         folded = np.full((len(filled), *values.shape[1:]), empty, dtype)
         for at in filled.nonzero()[0].tolist():
             how.reduce(values[starts[at] : starts[at + 1]], dtype=dtype, out=folded[at])
+    elif filled.all() and values.shape[1:] == (1,):
+        folded = how.reduceat(values[:, 0], starts[:-1], dtype=dtype)[:, None]
     elif filled.all():
         folded = how.reduceat(values, starts[:-1], dtype=dtype)
     else:

@@ -7,7 +7,7 @@ variable, so the variable on atom `a` is in column `a - 1`.
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -15,8 +15,8 @@ import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
 from ferz.core.declarations import Declaration, bounds_of, name_among
-from ferz.core.evaluate import row_values, undefined_nodes, undefined_rows
-from ferz.core.limits import MAX_MAGNITUDE, overflow
+from ferz.core.evaluate import Sums, row_values, undefined_nodes, undefined_rows
+from ferz.core.limits import MAX_MAGNITUDE, PIECE, overflow
 from ferz.core.notation import Notation, printable
 from ferz.core.operations import NO_DATA, Block, Op
 from ferz.core.ragged import Ints, Mask, ints
@@ -75,6 +75,8 @@ class Statement:
     hi: Ints
     # The narrowest type that holds every value, and every partial sum of every row.
     dtype: np.dtype[Any]
+    # By the position of a block that is not huge, once that has been evaluated.
+    _sums: dict[int, Sums] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def terms(self) -> int:
@@ -112,8 +114,11 @@ class Statement:
         values = np.ones((len(self.lo), len(solutions)), self.dtype)
         values[1 : self.declared + 1] = solutions.T
         undefined = np.zeros(values.shape, bool) if self.partial else None
-        for block in self.blocks:
-            rows = row_values(block.rows, values)
+        for at, block in enumerate(self.blocks):
+            sums = self._sums.get(at) or Sums(block.rows, self.dtype)
+            if len(block.rows.refs) <= PIECE:
+                self._sums[at] = sums
+            rows = sums.of(values)
             values[block.atoms] = block.operation.evaluate(block, rows)
             if undefined is not None:
                 lacking = undefined_nodes(block, rows, undefined_rows(block.rows, undefined))

@@ -15,6 +15,8 @@ from ferz.core.ragged import Ints, ints
 from ferz.core.rows import Rows
 from ferz.language.tape import Page, Tape, foreign
 
+COMPARISONS = Op.LE, Op.EQ, Op.NE
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Part:
@@ -66,6 +68,11 @@ class Index:
         # How many blocks and singles of each page are indexed. It is set last, so an interrupt or
         # another thread can only cause some to be indexed twice.
         self._read: dict[Hashable, tuple[int, int]] = {}
+        # How far `comparisons` has gone through the singles on variables.
+        keys = ((1, str(op), b"") for op in COMPARISONS)
+        self._scanned = {
+            key: len(tape.pages[key].singles) if key in tape.pages else 0 for key in keys
+        }
 
     def _catch_up(self) -> None:
         for key, page in self._tape.pages.copy().items():
@@ -78,11 +85,20 @@ class Index:
 
     def comparisons(self, atoms: set[int]) -> dict[int, tuple[str, int, int, int]]:
         """Of those that compare one term with zero: the relation, atom, factor and constant."""
+        found: dict[int, tuple[str, int, int, int]] = {}
+        # Most were just written one by one, and are quickest read from there.
+        for key, first in self._scanned.items() if atoms else ():
+            if page := self._tape.pages.get(key):
+                last = self._scanned[key] = len(page.singles)
+                for atom, constant, ref, coef in page.short_rows(first, last):
+                    if not ref & 1:
+                        found[atom] = key[1], ref >> 1, coef, constant
+        if not (atoms := atoms.difference(found)):
+            return found
         if not atoms <= self._parts.keys():
             self._catch_up()
-        found = {}
         for part in {self._parts[atom] for atom in atoms & self._parts.keys()}:
-            if (block := part.block).op in (Op.LE, Op.EQ, Op.NE):
+            if (block := part.block).op in COMPARISONS:
                 block = (
                     block
                     if len(block) <= len(atoms)

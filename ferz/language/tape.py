@@ -11,7 +11,7 @@ of them or none. Atoms that are taken and never recorded do no harm. Readers wor
 
 import threading
 from bisect import insort
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,6 +44,16 @@ class Page:
     # Single nodes. Each row is ROW, its node's atom and spelling, its constant, then references
     # and coefficients in turn.
     singles: list[int] = field(default_factory=list)
+
+    def short_rows(self, first: int, last: int) -> Iterator[list[int]]:
+        """The atom, constant, reference and coefficient of the singles there that have one term."""
+        singles = [*self.singles[first:last], ROW]
+        at = 0
+        while at < last - first:
+            end = singles.index(ROW, at + 4)
+            if end == at + 6:
+                yield [singles[at + 1], *singles[at + 3 : end]]
+            at = end
 
     def block(self, op: str) -> Block:
         if not self.singles:

@@ -47,7 +47,7 @@ from ferz.search.structure import survey
 from ferz.search.symmetries import establish
 from ferz.search.work import Job
 from ferz.solvers.arguments import find_certificate
-from ferz.solvers.engines import BACKTRACK, SWEEP, Capabilities
+from ferz.solvers.engines import BACKTRACK, RC2, SWEEP, Capabilities
 from ferz.solvers.protocol import Hint, Progress, Report, Stats
 from ferz.solvers.weights import find_weights
 from ferz.verification.archive import Origin
@@ -310,7 +310,7 @@ class Run:
         )
 
     def _search(self, action: do.Search) -> Batch | None:
-        engine = action.engine
+        engine = self.history.searched_last = action.engine
         try:
             if engine not in self._searches:
                 self._start_search(action)
@@ -321,9 +321,8 @@ class Run:
             if given or search.has_finished_cubes or (self._writer and search.steps):
                 raise
             search.phase = Phase.REFUSED
-            self._context.error = (
-                self._context.error if action.brief else self._context.error or error
-            )
+            if not action.brief and engine is not RC2:
+                self._context.error = self._context.error or error
             return None
         if not action.keep:
             self._given.clear()

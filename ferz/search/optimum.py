@@ -24,7 +24,7 @@ from ferz.search.confirmation import UNCONFIRMED, Confirmation
 from ferz.search.context import Context
 from ferz.search.policy import tuning
 from ferz.search.situation import Bounding, Linearity
-from ferz.solvers.engines import BRANCHING, HIGHS, SAT, Capabilities
+from ferz.solvers.engines import BRANCHING, CPSAT, HIGHS, SAT, Capabilities
 from ferz.solvers.protocol import Aim, Report, Task, advance
 from ferz.verification import CHECKER
 from ferz.verification.bounds import Premises, narrowed
@@ -36,6 +36,7 @@ from ferz.verification.ledger import Batch, Ledger
 Steps = Generator[Ints, None, Confirmation | None]
 # Where the rounds of forcing already end in a contradiction.
 BOUNDS_ALONE = Derivation(None, [], 0, [])
+BY_CORES = {"optimize_with_core": True, "linearization_level": 0}
 
 
 def _contradicted(route: str | None) -> VerificationError:
@@ -121,7 +122,12 @@ class Optimum:
         """Go on until the route has solutions, pauses or ends. Loading is not on its clock."""
         if engine not in self._routes:
             engine.load(self._deadline)
-            route = {BRANCHING: self._derive, SAT: self._refute, HIGHS: self._agree}[engine]
+            route = {
+                BRANCHING: self._derive,
+                SAT: self._refute,
+                HIGHS: self._agree,
+                CPSAT: self._by_cores,
+            }[engine]
             self._routes[engine] = route()
         self._budget, begun = self._deadline.within(seconds), monotonic() - seconds_loading()
         self._required = seconds is None
@@ -129,7 +135,7 @@ class Optimum:
             return self.admit(next(self._routes[engine]))
         except StopIteration as end:
             state.ended = True
-            if end.value and (engine is not HIGHS or self._confirmation is None):
+            if end.value and (engine not in (HIGHS, CPSAT) or self._confirmation is None):
                 self._confirmation = end.value
         except TooLargeError as error:
             state.ended, self._context.error = True, error
@@ -179,6 +185,24 @@ class Optimum:
         if least != self.ledger.cost:
             raise _contradicted(HIGHS.name)
         return Confirmation(Evidence.AGREEMENT, HIGHS.name)
+
+    def _by_cores(self) -> Steps:
+        """CP-SAT looks for the optimum afresh. A bound from above would only hinder it."""
+        task = Task(
+            self._context.form,
+            ints([]),
+            parameters=BY_CORES,
+            impatient=True,
+            deadline=self._deadline,
+        )
+        least = None
+        with closing(CPSAT.load(self._deadline).search(task, Report())) as search:
+            while not isinstance(found := advance(search), Claim):
+                least = self._statement.cost(found[-1]) if len(found) else least
+                yield found
+        if least != self.ledger.cost:
+            raise _contradicted(CPSAT.name)
+        return Confirmation(Evidence.AGREEMENT, CPSAT.name)
 
     def _refute(self) -> Steps:
         """Narrow the bounds to those of a better solution, and encode. Start again from each."""

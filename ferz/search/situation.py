@@ -84,6 +84,10 @@ class Structure:
     circuits: bool = False
 
 
+# In MaxSAT no variable has more values than this, and the cost has no fewer terms.
+FEW_VALUES = 16
+
+
 def _widest_sum(form: NormalForm) -> int:
     def widest(rows: Rows) -> int:
         least, most = rows.bounds(form.lo, form.hi)
@@ -117,6 +121,19 @@ class Features:
         hi, cost = form.hi.copy(), form.objective[0]
         hi[cost] = form.lo[cost]
         return _widest_sum(replace(form, hi=hi))
+
+    @cached_property
+    def is_maxsat(self) -> bool:
+        """Whether the cost is a sum of Booleans, and all else is much like clauses."""
+        form, statement = self._form, self._form.statement
+        if not (statement and statement.objective) or self.compounds or self.circuits:
+            return False
+        atoms = statement.objective.cost.refs >> 1
+        is_boolean = ((statement.lo[atoms] == 0) & (statement.hi[atoms] == 1)).all()
+        # One long sum is the cost itself.
+        sums = sum(int((each.sizes > 3).sum()) for each in self._linear)
+        narrow = np.sort(form.hi - form.lo)[:-1].max(initial=0) <= FEW_VALUES
+        return bool(is_boolean and len(atoms) >= FEW_VALUES and sums <= 1 and narrow)
 
     @cached_property
     def unlike_sums(self) -> int:
@@ -256,6 +273,7 @@ class History:
     searches: dict[Capabilities, Searching] = field(default_factory=dict)
     # Whether the last action was a search's step that gave nothing.
     search_paused: bool = False
+    searched_last: Capabilities | None = None
     finding: Finding = field(default_factory=Finding)
     structure: Structure | None = None
     # Whether a counter's compiled loops are loaded, which is most of loading any other's.

@@ -109,6 +109,7 @@ BRANCHING = Capabilities(
     "branching", "ferz.solvers.linear.branching", ("bound",), (), most_values=2**40
 )
 HIGHS = Capabilities("highs", "ferz.solvers.linear.highs", ("bound",), (), most_values=2**16)
+RC2 = Capabilities("rc2", "ferz.solvers.rc2", ("optimise",), (), takes_cubes=False)
 ENGINES = {each.name: each for each in (SAT, CPSAT, SWEEP, BACKTRACK, GANAK)}
 # Those that search case by case, and so take any model whose numbers fit.
 SEARCHERS = tuple(each for each in ENGINES.values() if "optimise" in each.questions)

@@ -9,7 +9,7 @@ from time import monotonic, perf_counter
 import numpy as np
 
 from ferz.core.claim import Claim
-from ferz.core.errors import TimeLimitError, VerificationError
+from ferz.core.errors import TimeLimitError, TooLargeError, VerificationError
 from ferz.core.ragged import Ints
 from ferz.encodings.cnf import Cnf, encode
 from ferz.encodings.variable_map import Blocker, Cost
@@ -22,6 +22,8 @@ from ferz.solvers.sat_solvers import FOR_CUBES, IN_CUBES, IN_ORDER, sat_solver
 # Solutions are handed over in batches that grow to this size, and wait no longer than this.
 LARGEST_BATCH = 1024
 LONGEST_WAIT, IMPATIENT_WAIT = 0.05, 0.01
+# What a brief search for an optimum may take.
+BRIEF_CONFLICTS = 5000
 
 
 def prepare(task: Task) -> None:
@@ -119,6 +121,8 @@ def _improve(task: Task, formula: LoadedFormula, cost: Cost, report: Report) -> 
         formula.add(cost.at_most(task.below - 1))
     high, wait, patience = cost.most, 0, 1
     for found in chain(formula.hinted(), formula.assignments()):
+        if task.brief and formula.conflicts > BRIEF_CONFLICTS:
+            raise TooLargeError("SAT has no quick answer")
         if found is None:
             yield np.zeros((0, task.form.declared), int)
         while isinstance(found, list):

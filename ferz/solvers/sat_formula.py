@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import starmap
+from struct import Struct
 
 import numpy as np
 
@@ -48,6 +49,10 @@ class LoadedFormula:
         self.cnf = replace(
             more, circuits=self.cnf.circuits + more.circuits, used=self.cnf.used | more.used
         )
+
+    @property
+    def conflicts(self) -> int:
+        return int(self._session.stats().get("conflicts", 0))
 
     def original_names(self) -> Ints | None:
         if self._names is None:
@@ -156,7 +161,7 @@ def truths(assignments: list[list[int]]) -> Mask:
     """The value of each CNF variable, by its number, with one column an assignment."""
     count, variables = len(assignments), len(assignments[0])
     truth = np.zeros((variables + 1, count), bool)
-    literals = np.fromiter(chain.from_iterable(assignments), np.int32, count * variables)
+    literals = np.frombuffer(b"".join(starmap(Struct(f"{variables}i").pack, assignments)), np.intc)
     truth[1:] = literals.reshape(count, variables).T > 0
     return truth
 

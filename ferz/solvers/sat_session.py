@@ -26,7 +26,8 @@ class SatSession:
     def __init__(self, kind: SatSolver, variables: int, with_proof: bool, task: Task) -> None:
         self._instance = SatInstance(kind, variables, with_proof)
         self._kind, self.deadline, self._waits = kind, task.deadline, waits(task.poll)
-        self._undisturbed = task.under_test
+        # A brief search stays here, where its conflicts can be counted.
+        self._undisturbed, self._brief = task.under_test, task.brief
         self._longest = IMPATIENT_SLICE if task.impatient else LONGEST_SLICE
         self._literals, self._paused = 1, False
         self._unsent: list[list[int]] = []
@@ -73,7 +74,8 @@ class SatSession:
         self.deadline.check()
         if (self._paused or not self._can_run_here) and self._has_child():
             return self._exchange(None, assumptions)[1]
-        self._paused = (reply := self._run_slice(assumptions)) is None
+        reply = self._run_slice(assumptions)
+        self._paused = reply is None and not self._brief
         return reply
 
     def probe(self, assumptions: Sequence[int]) -> Reply:

@@ -121,10 +121,14 @@ def with_lemmas(
     for lemma in lemmas:
         deadline.check()
         match lemma:
-            case Subtour(atom=atom, nodes=nodes):
-                expect(atom in facts.cycles, f"atom {atom} is not a required cycle")
-                count = facts.cycles[atom][0].nodes
+            case Subtour(atom=atom, nodes=nodes, outside=outside):
+                known = facts.cycles if outside is None else facts.loops
+                expect(atom in known, f"atom {atom} is not a required cycle")
+                count = known[atom][0].nodes
                 proper = _are_below(nodes, count) and 0 < len(set(nodes.tolist())) < count
+                proper = proper and (
+                    outside is None or (0 <= outside < count and outside not in nodes)
+                )
                 expect(proper, "a subtour is not a proper set of the cycle's nodes")
                 rows.append(facts.subtours([lemma]))
             case Total(columns=columns):

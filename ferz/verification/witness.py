@@ -15,7 +15,9 @@ def check_solutions(statement: Statement, solutions: Ints) -> Ints:
     if solutions.shape[1:] != (statement.declared,) or solutions.dtype.kind not in "biu":
         raise VerificationError(f"a solution must be {statement.declared} whole numbers")
     own = slice(1, statement.declared + 1)
-    for values in (solutions.min(axis=0), solutions.max(axis=0)) if len(solutions) else ():
+    for values in (
+        (solutions.min(axis=0), solutions.max(axis=0)) if len(solutions) > 2 else solutions
+    ):
         for column in ((values < statement.lo[own]) | (values > statement.hi[own])).nonzero()[0]:
             shown = f"{statement.name_of(column + 1)} = {values[column]}"
             raise VerificationError(f"a solution has {shown}, which is outside its bounds")

@@ -7,7 +7,13 @@ import pytest
 
 import ferz
 from ferz.cli.main import run
+from ferz.core.claim import Claim
 from ferz.models import pieces, tiling
+from ferz.processes import children
+from ferz.search import optimum
+from ferz.search.policy import tuning
+from ferz.search.situation import Linearity
+from ferz.solvers import rc2
 from tests.oracles import hard_formula
 
 
@@ -155,6 +161,42 @@ def test_soft_constraints(engine):
     for weight, message in ((-1, "negative"), ([1, 2], "do not fit"), (0.5, "float")):
         with pytest.raises(ferz.InputError, match=message):
             m.prefer(x > 0, weight=weight)
+
+
+def maxsat(weights):
+    """With the least cost, by brute force."""
+    m, random = ferz.Model(), np.random.default_rng(weights)
+    x, picks = m.bool_var("x", shape=10), random.integers(10, size=(70, 2))
+    signs, each = random.random((70, 2)) < 0.5, random.integers(1, weights + 1, 70)
+    m.add(x.sum() >= 1)
+    m.prefer((x[picks] ^ signs).any(axis=1), weight=each)
+    points = np.array([*product((False, True), repeat=10)])[1:]
+    return m, int((~(points[:, picks] ^ signs).any(axis=2) @ each).min())
+
+
+@pytest.mark.parametrize("weights", [1, 9])
+def test_maxsat_goes_to_rc2_and_another_engine_confirms_it(weights, monkeypatch):
+    m, least = maxsat(weights)
+    monkeypatch.setattr(tuning, "CORES_ALONE", 60)
+    monkeypatch.setattr(
+        optimum.Optimum, "relax", lambda own: setattr(own._state, "linearity", Linearity())
+    )
+    monkeypatch.setattr(rc2, "forked", children.started)
+    result = ferz.solve(m, workers=2, confirm=False)
+    assert (result.objective, result.backend) == (least, "rc2")
+    monkeypatch.setattr(tuning, "LEAST_BUDGET", 60)
+    assert ferz.solve(m, workers=2).evidence in ("proof", "agreement")
+    monkeypatch.setattr(rc2, "search", lambda task, report: _claiming(np.ones((1, 10), int)))
+    with pytest.raises(ferz.VerificationError, match="rc2 search claimed an optimum"):
+        ferz.solve(m, workers=2)
+    monkeypatch.undo()
+    m.add(m["x"][0] & ~m["x"][0])
+    assert ferz.solve(m, workers=2).status == "infeasible"
+
+
+def _claiming(solutions):
+    yield solutions
+    return Claim()
 
 
 def test_each_better_solution_comes_with_a_true_bound(backend):

@@ -196,7 +196,7 @@ def test_the_tied_facts_keep_every_solution_and_if_exact_no_more(name, use):
             images = facts.images[: len(statement.lo)]
             m.add(columns[:, images >> 1] == values ^ (images & 1))
             assert ferz.solve(m, **options).status == "satisfiable", str(model)
-        if facts.exact and not facts.cycles:
+        if facts.exact and not (facts.cycles or facts.loops):
             m, columns = on_columns(facts, 1)
             own = columns[0, 1 : statement.declared + 1]
             found = ferz.solutions(m, over=own, backend="sat", **options)

@@ -75,7 +75,9 @@ def test_counting_constraints_give_certificates():
     ):
         (own := m.copy()).add(constraint)
         result = ferz.prove(own)
-        assert result.evidence == "certificate" and repr(constraint) in " ".join(str(result.certificate).split())
+        assert result.evidence == "certificate" and repr(constraint) in " ".join(
+            str(result.certificate).split()
+        )
 
 
 def test_parities_are_eliminated():

@@ -5,8 +5,12 @@ from random import Random
 
 import networkx as nx
 import pytest
+from msgspec.structs import replace
 
 import ferz
+from ferz.core.derivation import Subtour
+from ferz.core.linear_relaxation import linear_facts
+from ferz.verification.derivation import check_derivation
 
 
 def on(graph, build, *ends):
@@ -87,6 +91,47 @@ def test_the_lightest_tree_and_the_shortest_path():
         m = on(graph, build, *ends)
         m.minimize(m["edges"] @ weights)
         assert ferz.solve(m, confirm="require").objective == least
+
+
+def collecting():
+    """Two triangles are worth more than any one cycle, so a derivation must rule them out."""
+    m = on(nx.barbell_graph(3, 0), ferz.cycle)
+    m.maximize(m["edges"] @ [3, 3, 3, 1, 2, 2, 2])
+    return m
+
+
+def test_a_derivation_cuts_off_a_loops_subtours_and_no_more(tmp_path):
+    result = ferz.solve(collecting(), workers=1, save=tmp_path / "best.zip")
+    assert (result.objective, result.evidence) == (9, "certificate")
+    assert ferz.verify(tmp_path / "best.zip").objective == 9
+    statement, derivation = collecting().statement(), result.certificate.grounds
+    facts, cuts = linear_facts(statement, tied=True), derivation.lemmas
+    (at, cut), *_ = ((at, each) for at, each in enumerate(cuts) if isinstance(each, Subtour))
+    for outside, problem in (
+        (None, "not a required cycle"),
+        (int(cut.nodes[0]), "proper"),
+        (6, "proper"),
+    ):
+        forged = [*cuts[:at], replace(cut, outside=outside), *cuts[at + 1 :]]
+        with pytest.raises(ferz.VerificationError, match=problem):
+            check_derivation(statement, facts, replace(derivation, lemmas=forged))
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_optima_with_weights_of_both_signs(directed):
+    for seed in range(3):
+        graph, random = nx.gnm_random_graph(7, 15, seed, directed), Random(seed)
+        weights = [random.randint(-9, 6) for _ in graph.edges]
+        for build, ends in [
+            (ferz.cycle, ()),
+            (ferz.path, (0, 6)),
+            (ferz.path, (None, 1)),
+            (ferz.path, ()),
+        ]:
+            m = on(graph, build, *ends)
+            least = min(ferz.distribution(m, m["edges"] @ weights, confirm=False), default=None)
+            m.minimize(m["edges"] @ weights)
+            assert ferz.solve(m, workers=1, confirm="require").objective == least
 
 
 def test_bad_arguments():

@@ -37,6 +37,7 @@ PLAIN = {
     "widest_variable": 1,
     "widest_sum": 0,
     "unlike_sums": 0,
+    "is_maxsat": False,
 }
 
 

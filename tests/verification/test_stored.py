@@ -39,6 +39,12 @@ def test_every_operation_of_version_1_still_loads(name, count):
     assert ferz.count(model, backend="sat", workers=1).count == count
 
 
+def test_a_model_of_version_2_still_loads():
+    model = ferz.load(STORED / "model-version-2.json")
+    assert str(model).splitlines()[-3:-1] == ["7*x[0] - x[1] >= 3", "x[0] + 1 < x[2] + 4"]
+    assert ferz.solve(model).objective == (8, -1)
+
+
 def test_all_else_that_a_model_of_version_1_holds_still_loads():
     assert ferz.count(ferz.load(STORED / "model.json"), up_to_symmetry=True).count == 2
     model = ferz.load(STORED / "annotated.json")

@@ -20,7 +20,7 @@ taking turns.
    rule all out, such as a colouring of a board. If it answers alone, the backend is "weights".
 5. `_searching`: lower the model, and run the engine that `searchers` puts first. If that is SAT and
    one solution will do, CP-SAT joins it after its second step, and either may answer. On one core,
-   CP-SAT has one brief turn after SAT's first step.
+   CP-SAT has one brief turn after SAT's first step. For an optimum, see `optimum.opening` too.
 
 A search's step ends with some solutions or a pause, as a rule within 50 ms. An *impatient* search,
 which has a rival, pauses within 10 ms: SAT does so first after 500 conflicts. But one step holds
@@ -33,7 +33,7 @@ from ferz.search.actions import Action
 from ferz.search.policy import checking, counting, cubes as cubes, optimum, tuning
 from ferz.search.policy.tuning import Effort
 from ferz.search.situation import Features, Goal, History, Phase, Request, Searching
-from ferz.solvers.engines import CPSAT, PARITY, SAT, SWEEP, Capabilities
+from ferz.solvers.engines import CPSAT, PARITY, RC2, SAT, SWEEP, Capabilities
 
 
 def next_action(request: Request, history: History) -> Action:
@@ -167,7 +167,10 @@ def _searching(request: Request, history: History) -> Action:
             return do.Search("its turn", engine, request.cores)
     if history.features is None:
         return _lowering(request, history)
+    if action := optimum.opening(request, history):
+        return action
     running, refused = history.engines(Phase.RUNNING), history.engines(Phase.REFUSED)
+    running = [each for each in running if each is not RC2]
     ranked = [each for each in searchers(request, history.features) if each not in refused]
     if not running and not ranked:
         return _with_no_search(request, history, "every engine refuses the model")
@@ -193,12 +196,14 @@ def _searching(request: Request, history: History) -> Action:
     keep = counting.may_take_over(request, history) and not request.is_plain
     bounded = history.optimising.linearity is not None and engine is CPSAT
     clausal = history.structure and history.structure.clausal and history.count is None
-    cores = max(1, request.cores - bool(clausal and counting.ganak_may_run(request, history)))
+    shared = RC2 in history.engines(Phase.RUNNING)
+    shared |= bool(clausal and counting.ganak_may_run(request, history))
+    cores = max(1, request.cores - shared)
     return do.Search(why, engine, cores, may_race or rivalled or bounded, keep)
 
 
 def _why_first(request: Request, refused: list[Capabilities]) -> str:
-    if refused:
+    if refused := [each for each in refused if each is not RC2]:
         return f"{refused[-1].name} refuses the model"
     if _lists_to_confirm(request):
         return "a listing can confirm the count"

@@ -8,16 +8,16 @@ has ended.
 from ferz.search import actions as do
 from ferz.search.actions import Action
 from ferz.search.policy import tuning
-from ferz.search.situation import Features, Goal, History, Linearity, Request
-from ferz.solvers.engines import BRANCHING, HIGHS, SAT, Capabilities
+from ferz.search.situation import Features, Goal, History, Linearity, Phase, Request
+from ferz.solvers.engines import BRANCHING, CPSAT, HIGHS, RC2, SAT, Capabilities
 
 
 def bounders(request: Request, history: History) -> list[Capabilities]:
     """The engines that may yet rule out a better solution, likeliest first.
 
     Branching gives a certificate, and finds solutions too. The others confirm: SAT by a proof,
-    and HiGHS by agreement. SAT takes any model, so it is the last resort too. Without confirmation
-    it joins only a branching that has stalled.
+    and HiGHS by agreement, as after RC2 does CP-SAT's own search by cores. SAT takes any model, so
+    it is the last resort too. Without confirmation it joins only a branching that has stalled.
     """
     state, linear = history.optimising, history.optimising.linearity
     assert linear is not None
@@ -27,11 +27,44 @@ def bounders(request: Request, history: History) -> list[Capabilities]:
         if engine is not BRANCHING and not (wanted and history.found):
             return False
         fits = engine is SAT or linear.magnitude < engine.most_values
-        will_do = engine is not HIGHS or request.confirm != "require"
+        will_do = engine not in (HIGHS, CPSAT) or request.confirm != "require"
         return fits and will_do and not state.route(engine).ended
 
-    ranked = [*filter(is_open, _suited(linear, history.features))]
+    by_cores = [CPSAT] * (history.claimant is RC2)
+    ranked = [*filter(is_open, by_cores + _suited(linear, history.features))]
     return ranked if ranked or state.agreed else [*filter(is_open, [SAT])]
+
+
+def opening(request: Request, history: History) -> Action | None:
+    """What goes before CP-SAT's search, where that has no linear bound to gain by."""
+    if request.goal is not Goal.BEST or request.backend:
+        return None
+    return _by_cores(request, history) or _by_clauses(request, history)
+
+
+def _by_clauses(request: Request, history: History) -> Action | None:
+    """With small numbers and no exact linear facts, SAT has one brief try, and brings its proof."""
+    features, linear = history.features, history.optimising.linearity
+    if history.searches:
+        suits = history.engines(Phase.RUNNING) == [SAT] and len(history.searches) == 1
+    else:
+        assert features and linear
+        plain = not (linear.exact or request.saving or features.compounds or features.circuits)
+        suits = plain and max(features.widest_variable, features.widest_sum) <= tuning.SMALL_SUMS
+    return do.Search("its numbers are small", SAT, 1, impatient=True, brief=True) if suits else None
+
+
+def _by_cores(request: Request, history: History) -> Action | None:
+    """RC2 has MaxSAT to itself for a moment, and then takes turns with the usual search."""
+    if request.cores == 1:
+        return None
+    if RC2 not in history.searches:
+        suits = not history.searches and history.features and history.features.is_maxsat
+        return do.Search("the cost is a sum of Booleans", RC2, 1, impatient=True) if suits else None
+    own = history.searches[RC2]
+    is_alone = len(history.searches) == 1
+    due = history.elapsed < tuning.CORES_ALONE if is_alone else history.searched_last is not RC2
+    return do.Search("its turn", RC2, 1, True) if own.phase is Phase.RUNNING and due else None
 
 
 def _has_stalled(history: History) -> bool:
@@ -94,7 +127,7 @@ def _awaits_proof(history: History) -> bool:
 def _beside(request: Request, history: History, ranked: list[Capabilities]) -> Action | None:
     """While a search runs, each spare core goes to a route. They and the search take turns."""
     state = history.optimising
-    if SAT in history.searches or not history.search_paused:
+    if SAT in history.engines(Phase.RUNNING) or not history.search_paused:
         return None
     settled = history.elapsed - state.improved >= max(
         tuning.SETTLED, tuning.SETTLED_SHARE * history.elapsed

@@ -33,8 +33,8 @@ class Programme:
             [facts.in_columns(aim.statement.objective.cost), facts.rows.where(kept)]
         )
         used = np.bincount(rows.refs >> 1, minlength=len(aim.lo)).astype(bool)
-        for _, literals in facts.cycles.values():
-            used[facts.images[literals >> 1] >> 1] = True
+        for each in (*facts.cycles.values(), *facts.loops.values()):
+            used[facts.images[np.concatenate(each[1:]) >> 1] >> 1] = True
         # The number that a derivation has for each column, and for each row.
         self.columns = (used & (aim.lo < aim.hi)).nonzero()[0]
         self.facts = np.append(len(facts), kept.nonzero()[0])
@@ -75,7 +75,8 @@ class Programme:
 
     def cut(self, values: Floats) -> bool:
         """Rule out the subtours of a point. Returns whether it had any."""
-        if not (facts := self._aim.facts).cycles:
+        facts = self._aim.facts
+        if not (facts.cycles or facts.loops):
             return False
         point, own = self._aim.lo.astype(float), self.columns < len(facts.lo)
         point[self.columns[own]] = values[own]
