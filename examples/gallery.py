@@ -4,7 +4,10 @@ import ferz
 from ferz.models import knight, packing, pieces, queens, tiling
 
 holes = tiling(9, 8, pieces="I3", free=12)
-holes.add(holes.uncovered @ (holes.board.places[:, 0] + 1) == 64, label="the holes' ranks")
+holes.add(
+    holes.uncovered @ (holes.board.places[:, 0] + 1) == 64,
+    label="the free cells' ranks total 64",
+)
 
 PUZZLES = [
     tiling(7, 7, pieces="T4"),
@@ -28,7 +31,9 @@ PUZZLES = [
 if __name__ == "__main__":
     print("# Gallery\n")
     print("ferz found, checked and worded each [argument](arguments.md) here.")
-    print("`python examples/gallery.py` prints this page.")
+    print("`python examples/gallery.py` prints this page. A piece such as T4 or X5 is named by the")
+    print("letter that it looks like and its number of cells, and may be turned and turned over.")
+    print("Free cells are left uncovered. A (1,3) leaper moves 1 cell one way and 3 the other.")
     for puzzle in PUZZLES:
         result = ferz.solve(puzzle) if puzzle.has_objective else ferz.prove(puzzle)
         print(f"\n#{result.certificate.markdown}", end="")

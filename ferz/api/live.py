@@ -1,6 +1,7 @@
 """A model that grows, kept in one SAT solver. Each solution is checked against it as stated."""
 
 import operator
+import weakref
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -58,6 +59,8 @@ class Live:
         # By a literal of the tape, and by what one means.
         self._assumed: dict[Hashable, Assumed] = {}
         self._solver = load("ferz.solvers.sat_live", deadline).LiveSolver(task)
+        # It may have a child process, which must end even if nobody closes this.
+        self.close = weakref.finalize(self, self._solver.close)
 
     def _declare(self, model: Model) -> None:
         self._scope = Scope.of(model, False, None)
@@ -132,7 +135,7 @@ class Live:
         def holds(values: Ints) -> object:
             return relation(factor * values.item(column) + constant, 0) != negated
 
-        return literal and Assumed(-literal if flipped else literal, holds)
+        return None if literal is None else Assumed(-literal if flipped else literal, holds)
 
     def _guarded(self, model: Model, literals: list[int], deadline: Deadline) -> list[Assumed]:
         """Each gets a new Boolean that implies it."""
@@ -162,9 +165,6 @@ class Live:
         if self._scope.rules and (broken := self._scope.rules(values[None])):
             raise VerificationError(f"a solution of the model breaks the puzzle's rules: {broken}")
         return Solution(self._scope.view, values)
-
-    def close(self) -> None:
-        self._solver.close()
 
 
 def _holds(statement: Statement, at: int, values: Ints) -> object:

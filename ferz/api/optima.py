@@ -39,8 +39,7 @@ def _within(options: Options, deadline: Deadline, **own: Any) -> Options:
             "this question takes several searches, so it has no one file to save; "
             "the certificate of each of the result's `stages` can be saved"
         )
-    limit = None if options.time_limit is None else max(0, deadline.remaining)
-    return replace(options, time_limit=limit, **own)
+    return options.until(deadline, **own)
 
 
 def _resting_on(result: Result, stages: Sequence[Result]) -> Result:

@@ -11,8 +11,10 @@ from ferz.api.scope import Scope, as_model
 from ferz.api.series import Series
 from ferz.api.solution import Solution
 from ferz.core.errors import InputError
+from ferz.core.operations import Op
 from ferz.language.arrays import BoolArray
-from ferz.language.model import Model, values_label
+from ferz.language.declaring import values_label
+from ferz.language.model import Model
 from ferz.search.options import Keywords
 
 
@@ -27,19 +29,22 @@ class Repair(Selection):
 def repair(model: Model, **options: Unpack[Keywords]) -> Repair:
     """The fewest constraints whose removal lets a solution exist: `print(repair(m))`.
 
-    A variable's listed values are part of its declaration, and stay. An objective plays no part.
+    A variable keeps to its listed values, and an objective must still have a value.
     """
     series, whole = Series(options), replace(as_model(model).statement(), objective=None)
     declaring, kept = {values_label(name) for name in model}, np.zeros(len(whole.roots), bool)
+    tables = [each.atoms for each in whole.blocks if each.op == Op.TABLE]
     for note in whole.notes:
         kept[note.first : note.last] = note.label in declaring
+    kept &= np.isin(whole.roots, 2 * np.concatenate([[-1], *tables]))
+    kept[len(model.roots) :] = True
     relaxed = Model.of(restricted(whole, kept.nonzero()[0]))
     relaxed.prefer(BoolArray(relaxed.tape, len(whole.blocks), whole.roots[~kept]))
     result = series.ask(model)
     if result.solution is None:
         result = series.ask(relaxed, calls.solve)
     if result.solution is None:
-        raise InputError("the listed values of the variables conflict, and cannot be given up")
+        raise InputError("the objective can have no value, whichever constraints are given up")
     values = result.solution.values
     broken = whole.judge(values[None].astype(np.int64))[0][:, 0].nonzero()[0].tolist()
     # It need not keep a puzzle's rules, so it is shown by its variables.

@@ -13,10 +13,12 @@ from ferz.api.result import Result, Status
 from ferz.api.scope import as_model
 from ferz.api.solution import Solution
 from ferz.core.deadline import NEVER, Deadline
-from ferz.core.errors import InputError, TimeLimitError, TooLargeError, VerificationError
+from ferz.core.errors import InputError, TimeLimitError, TooLargeError, VerificationError, expect
+from ferz.core.rows import TRUE
 from ferz.language.arrays import BoolArray
+from ferz.language.declaring import Shape
 from ferz.language.expression import Condition, Conditions, Expression, Numbers, Operand
-from ferz.language.model import Model, Shape
+from ferz.language.model import Model
 from ferz.search.options import Keywords, Options
 from ferz.search.policy import tuning
 from ferz.search.situation import Goal
@@ -36,6 +38,11 @@ class SessionResult(Result):
         There are none if the constraints conflict by themselves. It is worked out when first read.
         """
         return self._core and list(self._core())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A solver does not pickle, so the core is worked out now."""
+        *own, _ = (getattr(self, each.name) for each in fields(self))
+        return SessionResult, (*own, self._core and partial(list, self._core()))
 
 
 class Session:
@@ -88,11 +95,18 @@ class Session:
 
     def minimize(self, objective: Operand) -> None:
         """As `Model.minimize`."""
-        self._changing().minimize(objective)
+        self._aim_at(objective, Model.minimize)
 
     def maximize(self, objective: Operand) -> None:
         """As `Model.maximize`."""
-        self._changing().maximize(objective)
+        self._aim_at(objective, Model.maximize)
+
+    def _aim_at(self, objective: Operand, aim: Callable[[Model, Operand], None]) -> None:
+        """The live solver holds that the objective has a value, and cannot take that back."""
+        before = self._model.aim
+        aim(self._changing(), objective)
+        if any(each and each.defined != TRUE for each in (before, self._model.aim)):
+            self._drop()
 
     def solve(
         self,
@@ -108,34 +122,50 @@ class Session:
             own = {"time_limit": time_limit, "confirm": confirm}
             options = replace(options, **{k: v for k, v in own.items() if v is not None})  # type: ignore[arg-type]
         given, deadline = list(_flattened(assume)), NEVER.within(options.time_limit)
-        assumptions, result = self._model.conditions(given), None
+        assumptions = self._model.conditions(given)
         try:
             found = self._decide(assumptions, deadline)
             if isinstance(found, list):
                 result = self._refuted(assumptions[found], options, deadline, monotonic() - started)
                 self._is_held = True
-                scalars = partial(_scalars, given)
-                core = partial(self._minimal, self._model, scalars, found, options)
+                # A smaller core must be as sure as the result says.
+                sure = replace(
+                    options, confirm=result.evidence is not Evidence.UNCONFIRMED and "require"
+                )
+                core = partial(self._minimal, self._model, given, found, sure)
                 return _extended(result, started, cache(core))
-            if self._model.has_objective:
-                result = best(self._assuming(assumptions), _left(options, deadline, hint=found))
         except TimeLimitError:
             return SessionResult(
                 Status.UNKNOWN, None, SAT.name, timed_out=True, stats=_stats(started)
             )
-        if result is not None and result.solution is not None:
-            return _extended(result, started, None)
-        backend, stats = self._backend, _stats(started)
+        if self._model.has_objective:
+            return _extended(self._improved(found, assumptions, options, deadline), started, None)
         return SessionResult(
             Status.SATISFIABLE,
             Evidence.WITNESS,
-            backend,
+            self._backend,
             None,
             found,
             found=1,
-            timed_out=result is not None,
-            stats=stats,
+            stats=_stats(started),
         )
+
+    def _improved(
+        self, found: Solution, assumptions: BoolArray, options: Options, deadline: Deadline
+    ) -> Result:
+        result, aim = (
+            best(self._assuming(assumptions), options.until(deadline, hint=found)),
+            self._model.aim,
+        )
+        if result.solution is not None:
+            return result
+        expect(result.timed_out, f"{result.backend} ruled out a solution that was found")
+        assert aim is not None
+        values = tuple(int(found[each]) for each in aim.values)
+        known = replace(
+            result, solution=found, found=1, objective=values if aim.is_list else values[0]
+        )
+        return replace(known, status=Status.SATISFIABLE, evidence=Evidence.WITNESS)
 
     def _assuming(self, assumptions: BoolArray) -> Model:
         model = self._model.copy()
@@ -144,7 +174,7 @@ class Session:
 
     def _afresh(self, assumptions: BoolArray, options: Options, deadline: Deadline) -> Result:
         return Enquiry(
-            self._assuming(assumptions), Goal.ONE, None, _left(options, deadline)
+            self._assuming(assumptions), Goal.ONE, None, options.until(deadline)
         ).answer()
 
     def _decide(self, assumptions: BoolArray, deadline: Deadline) -> Solution | list[int]:
@@ -212,7 +242,7 @@ class Session:
     def _minimal(
         self,
         model: Model,
-        scalars: Callable[[], list[Condition]],
+        given: list[Any],
         found: list[int],
         options: Options,
     ) -> list[Condition]:
@@ -220,8 +250,8 @@ class Session:
         if self._is_closed or self._model is not model:
             with Session(model) as then:
                 then._options, then._may_live = self._options, self._may_live
-                return then._minimal(then._model, scalars, found, options)
-        deadline, started, every = NEVER.within(options.time_limit), monotonic(), scalars()
+                return then._minimal(then._model, given, found, options)
+        deadline, started, every = NEVER.within(options.time_limit), monotonic(), _scalars(given)
         assumptions, needed, doubtful = model.conditions(every), list[int](), list(found)
         while doubtful:
             rest = needed + doubtful[1:]
@@ -265,10 +295,6 @@ def _flattened(assume: Any) -> Iterator[Any]:
 def _scalars(given: list[Any]) -> list[Condition]:
     """Those that were given singly stay the same objects."""
     return [one for each in given for one in (each.ravel() if getattr(each, "ndim", 0) else [each])]
-
-
-def _left(options: Options, deadline: Deadline, **own: Any) -> Options:
-    return replace(options, time_limit=max(0, deadline.remaining), **own)
 
 
 def _stats(started: float) -> dict[str, Any]:

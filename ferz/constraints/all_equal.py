@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from ferz.constraints.comparisons import unordered_keys
-from ferz.constraints.conjunctions import Part, Reading, conjunction
+from ferz.constraints.conjunctions import Part, Reading, conjunction, falls
 from ferz.core.evaluate import by_column
 from ferz.core.operations import Block, Op, Operation
-from ferz.core.ragged import by_size
 from ferz.language.arrays import Groups
 from ferz.language.expression import Axis, Condition, Operand
 from ferz.language.functions import grouped
@@ -20,9 +19,7 @@ def all_equal(*values: Operand | Groups, axis: Axis = None) -> Condition:
 
 
 def _parts(reading: Reading, block: Block) -> Iterator[Part]:
-    for nodes, at in by_size(block.starts):
-        steps = block.rows.take(at[:, :-1].ravel()) - block.rows.take(at[:, 1:].ravel())
-        yield Part(Op.EQ, nodes, steps)
+    return (Part(Op.EQ, nodes, rows) for nodes, rows in falls(block))
 
 
 Operation(

@@ -4,7 +4,7 @@ One function gives them, and from it come the decompositions and the linear fact
 literals through a `Reading`, which is of the normal form or of the facts' columns.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from ferz.core.errors import TooLargeError
 from ferz.core.limits import PIECE, check_size
 from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.operations import NO_DATA, Block, Op
-from ferz.core.ragged import Ints, Ragged, ints, owners_of, ranges
+from ferz.core.ragged import Ints, Ragged, by_size, ints, owners_of, ranges
 from ferz.core.rows import FALSE, TRUE, Rows
 from ferz.lowering.builder import FormBuilder
 
@@ -78,6 +78,12 @@ class InFacts:
 
 
 Reading = _InForm | InFacts
+
+
+def falls(block: Block) -> Iterator[tuple[Ints, Rows]]:
+    """The nodes of each size, and each of their rows but the last less the next."""
+    for nodes, at in by_size(block.starts):
+        yield nodes, block.rows.take(at[:, :-1].ravel()) - block.rows.take(at[:, 1:].ravel())
 
 
 def conjunction(parts: Callable[[Reading, Block], Iterable[Part]]) -> dict[str, Any]:

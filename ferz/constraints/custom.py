@@ -1,12 +1,14 @@
 """Constraints that users define, by a meaning in plain Python and a decomposition in the language.
 
-A node's rows are the elements of the arguments that are not constant. The data is a column that
-gives for each argument its kind, its number of axes, its shape, and its elements if it is constant.
+A node's rows are the elements of the arguments that are not constant. The data is a column: a
+digest of the decomposition, and then for each argument its kind, its number of axes, its shape, and
+its elements if it is constant. By the digest, files and checkpoints tell two of one name apart.
 """
 
+import hashlib
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
 from inspect import signature
 from typing import Any, NamedTuple
 
@@ -17,6 +19,7 @@ from ferz.core.evaluate import by_column, row_values
 from ferz.core.notation import Notation, Text, call, few
 from ferz.core.operations import Block, Operation, OwnName
 from ferz.core.ragged import Ints, Mask, ints
+from ferz.core.recipe import VERSION_1
 from ferz.core.rows import Rows
 from ferz.core.statement import Statement
 from ferz.core.validate import are_literal_sums
@@ -51,7 +54,7 @@ def constraint(
     op = OwnName.registered(
         Operation(
             name=f"own {name}",
-            is_valid=_is_valid,
+            is_valid=own.is_valid,
             evaluate=by_column(own.holds),
             require=own.require,
             define=own.define,
@@ -65,19 +68,19 @@ def constraint(
             given = signature(decomposition).bind(*arguments, **keywords)
         except TypeError as error:
             raise InputError(f"{name}(): {error}") from None
-        given.apply_defaults()
-        data, varying = [len(parts := [*map(as_array, (*given.args, *given.kwargs.values()))])], []
         if given.kwargs:
-            raise InputError(f"the decomposition of {name} cannot have keyword-only arguments")
-        for part in parts:
-            data += [BOOLEAN * isinstance(part, BoolArray) + CONSTANT * (part.tape is None)]
-            data += [part.ndim, *part.shape, *(() if part.tape else part.constants().flat)]
+            raise InputError(f"{name}() takes {min(given.kwargs)} only by position")
+        given.apply_defaults()
+        listed, layout, varying = list(given.args), list[int](), []
+        while len(listed) > len(arguments) and listed[-1] is None:
+            listed.pop()
+        for part in map(as_array, listed):
+            layout += [BOOLEAN * isinstance(part, BoolArray) + CONSTANT * (part.tape is None)]
+            layout += [part.ndim, *part.shape, *(() if part.tape else part.constants().flat)]
             varying += [part] if part.tape else []
-        return (
-            as_array(concatenate(varying, axis=None))
-            .along(None)
-            .constraint(op, ints(data)[:, None])
-        )
+        operands = as_array(concatenate(varying, axis=None))
+        data = ints([own.digest(tuple(layout), operands.size), *layout])
+        return operands.along(None).constraint(op, data[:, None])
 
     stated.__name__, stated.__doc__ = name, meaning.__doc__ or decomposition.__doc__
     return stated
@@ -98,20 +101,24 @@ class _Argument(NamedTuple):
 
 
 def _arguments(block: Block) -> list[_Argument]:
-    """Raises `ValueError` or `IndexError` if the data is malformed."""
-    data, at, rows, found = block.data[:, 0], 1, 0, []
+    return _laid_out(block.data[1:, 0], int(block.sizes[0]))
+
+
+def _laid_out(data: Ints, operands: int) -> list[_Argument]:
+    """Raises `ValueError` if the data is malformed."""
+    at, rows, found = 0, 0, []
     while at < len(data):
         kind, axes = data[at : at + 2].tolist()
         shape, at = tuple(data[at + 2 : at + 2 + axes].tolist()), at + 2 + axes
         size = math.prod(shape)
-        if len(shape) != axes or min(shape, default=0) < 0 or size > len(data) + len(block.rows):
+        if len(shape) != axes or min(shape, default=0) < 0 or size > len(data) + operands:
             raise ValueError
         if kind & CONSTANT:
             elements, at = data[at : at + size].reshape(size), at + size
         else:
             elements, rows = rows + np.arange(size), rows + size
         found.append(_Argument(bool(kind & BOOLEAN), shape, bool(kind & CONSTANT), elements))
-    if len(found) != data[0] or (block.sizes != rows).any():
+    if rows != operands:
         raise ValueError
     return found
 
@@ -123,18 +130,56 @@ def _booleans(block: Block) -> Mask:
     return np.tile(np.array(own, bool), len(block))
 
 
-def _is_valid(block: Block, boolean: Mask) -> bool:
-    try:
-        return are_literal_sums(block.rows.where(_booleans(block)), boolean, 1)
-    except (ValueError, IndexError):
-        return False
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Definition:
     name: str
     meaning: Callable[..., Any]
     decomposition: Callable[..., Conditions]
+    _digests: dict[tuple[int, ...], int] = field(default_factory=dict)
+
+    def digest(self, layout: tuple[int, ...], operands: int) -> int:
+        """Of the nodes that the decomposition writes for such arguments."""
+        if layout not in self._digests:
+            model, hashed = Model(), hashlib.sha256()
+            variables = (
+                model.int_var("integers", 0, 1, operands),
+                model.bool_var("booleans", operands),
+            )
+            model.add(
+                self._applied(
+                    model, _laid_out(ints(layout), operands), variables, np.arange(operands)
+                )
+            )
+            statement = model.statement(recipe=VERSION_1)
+            for block in statement.blocks:
+                numbers = block.starts, *astuple(block.rows), block.data
+                hashed.update(repr((str(block.op), *(each.tolist() for each in numbers))).encode())
+            hashed.update(repr(statement.roots.tolist()).encode())
+            self._digests[layout] = int.from_bytes(hashed.digest()[:7])
+        return self._digests[layout]
+
+    def is_valid(self, block: Block, boolean: Mask) -> bool:
+        try:
+            (digest, *layout), size = block.data.ravel().tolist(), int(block.sizes[0])
+            fits = block.data.shape[1] == 1 and (block.sizes == size).all()
+            literals = fits and are_literal_sums(block.rows.where(_booleans(block)), boolean, 1)
+            return bool(literals and digest == self.digest(tuple(layout), size))
+        except (ValueError, TypeError, LookupError, AttributeError):
+            # The decomposition is the user's code, and these arguments may not suit it.
+            return False
+
+    def _applied(
+        self, model: Model, arguments: list[_Argument], variables: tuple[Any, Any], places: Ints
+    ) -> Condition:
+        """The decomposition, where each row is at its place among the integers or the Booleans."""
+        given = (
+            each.plain(ints([]))
+            if each.is_constant
+            else variables[each.is_boolean][places[each.elements].reshape(each.shape)]
+            for each in arguments
+        )
+        holds: Condition = model.conditions(self.decomposition(*given)).all()
+        return holds
 
     def holds(self, block: Block, values: Ints) -> Ints:
         arguments = _arguments(block)
@@ -165,15 +210,7 @@ class _Definition:
         places = np.where(is_literal, is_literal.cumsum(), (~is_literal).cumsum()) - 1
         arguments = _arguments(block)
         for first in block.starts[:-1]:
-            given = [
-                each.plain(ints([]))
-                if each.is_constant
-                else (booleans if each.is_boolean else integers)[
-                    places[first + each.elements].reshape(each.shape)
-                ]
-                for each in arguments
-            ]
-            model.add(model.conditions(self.decomposition(*given)).all())
+            model.add(self._applied(model, arguments, (integers, booleans), places[first:]))
         statement = model.statement(form.deadline, form.recipe)
         operands = Rows.of_refs(2 + 2 * (places + len(atoms) * is_literal))
         offsets = np.zeros(len(operands), np.int64)

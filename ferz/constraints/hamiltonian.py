@@ -25,6 +25,7 @@ from ferz.language.expression import Condition, Operand
 from ferz.language.functions import concatenate, groups, sequence
 from ferz.lowering.builder import FormBuilder
 
+# Files have held these names since before there was a `ferz.cycle`.
 UNDIRECTED, DIRECTED = "cycle", "directed_cycle"
 
 

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from ferz.constraints.cases import Case, Draw
-from ferz.constraints.conjunctions import Part, Reading, conjunction
+from ferz.constraints.conjunctions import Part, Reading, conjunction, falls
 from ferz.core.evaluate import by_column
 from ferz.core.notation import Notation, Text, call
 from ferz.core.operations import Block, Op, Operation
-from ferz.core.ragged import Ints, by_size, ints
+from ferz.core.ragged import Ints, ints
 from ferz.language.expression import Condition, Operand
 from ferz.language.functions import sequence
 
@@ -27,9 +27,7 @@ def _holds(block: Block, values: Ints) -> Ints:
 
 
 def _parts(reading: Reading, block: Block) -> Iterator[Part]:
-    for nodes, at in by_size(block.starts):
-        falls = block.rows.take(at[:, :-1].ravel()) - block.rows.take(at[:, 1:].ravel())
-        yield Part(Op.LE, nodes, falls.shifted(block.data[0, 0]))
+    return (Part(Op.LE, nodes, rows.shifted(block.data[0, 0])) for nodes, rows in falls(block))
 
 
 def _show(notation: Notation, node: Block) -> Text:

@@ -40,11 +40,21 @@ def regular(
     a set or list of them. States have any names, and symbols are whole numbers. A missing
     transition rejects. Where there are several for one state and symbol, any may be taken.
     """
+    if isinstance(accepting, str) or not np.iterable(accepting):
+        raise InputError(f"`accepting` must be a list of states, such as [{accepting!r}]")
+    accepting = list(accepting)
     if isinstance(transitions, Mapping):
+        named = {start, *accepting, *(key[0] for key in transitions)}
+
+        def are_several(each: Any) -> bool:
+            """A frozenset can be the name of one state, too."""
+            is_frozen = isinstance(each, frozenset) and each not in named and each & named
+            return bool(is_frozen) or isinstance(each, set | list)
+
         transitions = [
             (*key, target)
             for key, each in transitions.items()
-            for target in (sorted(each, key=repr) if isinstance(each, set | list) else [each])
+            for target in (sorted(each, key=repr) if are_several(each) else [each])
         ]
     states: dict[Hashable, int] = {start: 0}
     choices: Choices = {}
@@ -54,8 +64,6 @@ def regular(
         state, symbol, target = transition
         key = states.setdefault(state, len(states)), whole_number(symbol, "a symbol")
         choices.setdefault(key, set()).add(states.setdefault(target, len(states)))
-    if isinstance(accepting, str) or not np.iterable(accepting):
-        raise InputError(f"`accepting` must be a list of states, such as [{accepting!r}]")
     read, last = sequence(word, NAME), {states[state] for state in accepting if state in states}
     if all(len(each) == 1 for each in choices.values()):
         return _deterministic(

@@ -67,12 +67,12 @@ class Text(NamedTuple):
         return self.text if self.binding >= binding else f"({self.text})"
 
 
-def few(texts: Iterable[object], separator: str = ", ") -> str:
+def few(texts: Iterable[object], separator: str = ", ", rest: str = "...") -> str:
     """Like `listed`, but long texts end the list sooner."""
     shown: list[str] = []
     for text in texts:
         if len(shown) == SHOWN or sum(map(len, shown)) > WIDTH:
-            return separator.join([*shown, "..."])
+            return separator.join([*shown, rest])
         shown.append(str(text))
     return separator.join(shown)
 
@@ -132,9 +132,9 @@ class Notation:
             terms, coefs = [Text(f"{whole[0]}.sum()")], coefs[:1]
         if len(coefs) == 1 and not constant and coefs[0] == 1:
             return next(iter(terms))
-        text = few(map(_term, count(), coefs, terms), " + ") + f" + {constant}" * bool(constant)
-        binding = Binding.SUM if len(coefs) > 1 or constant else Binding.PRODUCT
-        return Text(text.replace("+ -", "- "), binding)
+        text = few(map(_term, count(), coefs, terms), " ", "+ ...")
+        text += f" {'-' if constant < 0 else '+'} {abs(constant)}" * bool(constant)
+        return Text(text, Binding.SUM if len(coefs) > 1 or constant else Binding.PRODUCT)
 
     def slice(self, refs: Ints) -> tuple[str, int] | None:
         found = None if (refs & 1).any() else slice_among(self._declarations, refs >> 1)
@@ -191,6 +191,7 @@ class Notation:
 
 
 def _term(at: int, coef: int, term: Text) -> str:
-    if coef == 1 or (coef == -1 and at):
-        return "-" * bool(coef < 0) + term.within(Binding.PRODUCT)
-    return ("-" if coef == -1 else f"{coef}*") + term.within(Binding.SIGN)
+    sign = ("- " if coef < 0 else "+ ") if at else "-" * bool(coef < 0)
+    if abs(coef) != 1:
+        return f"{sign}{abs(coef)}*{term.within(Binding.SIGN)}"
+    return sign + term.within(Binding.SIGN if sign == "-" else Binding.PRODUCT)

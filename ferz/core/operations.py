@@ -166,8 +166,8 @@ class OwnName(str):
     It equals only itself, so a model keeps its meaning when the name is registered again.
     """
 
-    # What each name in a file stands for.
-    latest: ClassVar[dict[str, "OwnName"]] = {}
+    # All that a name in a file may stand for, the latest first.
+    every: ClassVar[dict[str, list["OwnName"]]] = {}
 
     operation: Operation
     __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__
@@ -176,7 +176,7 @@ class OwnName(str):
     def registered(operation: Operation) -> "OwnName":
         name = OwnName(operation.name)
         name.operation = operation
-        OwnName.latest[operation.name] = name
+        OwnName.every.setdefault(operation.name, []).insert(0, name)
         return name
 
 

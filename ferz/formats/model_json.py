@@ -6,6 +6,7 @@ language could not have made is refused.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import msgspec
@@ -160,19 +161,21 @@ def read_file(text: str | bytes) -> tuple[Statement, Ints | None, list[Symmetry]
     validator, blocks = Validator(declarations, sum(len(each.starts) for each in file.blocks)), []
     declared = validator.atoms - 1
     for at, each in enumerate(file.blocks):
-        op = OwnName.latest.get(each.op, each.op)
-        if op is each.op and op.startswith("own "):
-            raise InputError(f"register the constraint {op[4:80]!r} with ferz.constraint first")
+        is_own = each.op.startswith("own ")
         _expect(
-            op is not each.op or op in OPERATIONS,
-            f"block {at} has the unknown operation {op[:80]!r}",
+            is_own or each.op in OPERATIONS,
+            f"block {at} has the unknown operation {each.op[:80]!r}",
         )
         _expect(len(each.data) % each.columns == 0, f"the data of block {at} is not a matrix")
         atoms = validator.atoms + np.arange(len(each.starts) - 1)
         data = ints(each.data).reshape(-1, each.columns)
         spellings = None if each.spellings is None else ints(each.spellings)
-        blocks.append(Block(op, atoms, ints(each.starts), _rows(each.rows), data, spellings))
-        _expect(validator.admit(blocks[-1]), f"block {at} is not a valid {each.op}")
+        block = Block(each.op, atoms, ints(each.starts), _rows(each.rows), data, spellings)
+        if is_own:
+            block = _as_registered(block, validator)
+        else:
+            _expect(validator.admit(block), f"block {at} is not a valid {each.op}")
+        blocks.append(block)
     roots = ints(file.constraints)
     _expect(validator.are_literals(roots), "a constraint is not Boolean")
     ends = ints([0, *(end for note in file.notes for end in (note.first, note.last)), len(roots)])
@@ -197,6 +200,16 @@ def read_file(text: str | bytes) -> tuple[Statement, Ints | None, list[Symmetry]
         symmetries.append(Symmetry(sources, targets, symmetry.name, symmetry.proposed))
     statement = assemble(declarations, blocks, roots, notes, objective)
     return statement, over, symmetries, file.uncountable
+
+
+def _as_registered(block: Block, validator: Validator) -> Block:
+    for name in OwnName.every.get(block.op, []):
+        if validator.admit(own := replace(block, op=name)):
+            return own
+    raise InputError(
+        f"register the constraint {block.op[4:80]!r} with ferz.constraint first, "
+        "with the decomposition that it was saved with"
+    )
 
 
 def _declarations(variables: list[_Variable]) -> list[Declaration]:

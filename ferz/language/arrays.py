@@ -179,6 +179,10 @@ class Array(Expression):
 
     flatten = ravel
 
+    @method
+    def tolist(self) -> list[Any]:
+        return [each.tolist() if self.ndim > 1 else each for each in self]
+
     @property
     def T(self) -> Self:
         return self.transpose()

@@ -12,7 +12,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from ferz.core.deadline import NEVER, Deadline
-from ferz.core.declarations import Bound, Declaration, as_bound
+from ferz.core.declarations import Bound, Declaration
 from ferz.core.errors import InputError, unknown_name
 from ferz.core.limits import (
     MAX_MAGNITUDE,
@@ -29,6 +29,7 @@ from ferz.core.rows import FALSE, TRUE, Rows
 from ferz.core.statement import Note, Statement
 from ferz.core.symmetry import Symmetry
 from ferz.language.arrays import Array, BoolArray, IntArray
+from ferz.language.declaring import Shape, by_element, check_name, lengths, values_label
 from ferz.language.expression import (
     Condition,
     Conditions,
@@ -43,7 +44,6 @@ from ferz.language.scalars import Bool, Int
 from ferz.language.symmetry import PairMap, declared_symmetry
 from ferz.language.tape import Tape, foreign, freeze, write_nodes
 
-Shape = int | tuple[int, ...]
 # How many variables, and how many constraints, printing a model shows.
 PRINTED = 50
 VALUED = "the objective has a value"
@@ -80,7 +80,7 @@ class Model:
         The bounds may be arrays, which broadcast and give the shape if none is named.
         In place of the two bounds, `lo` may list the values: `m.int_var("size", [1, 2, 4])`.
         """
-        _check_name(name)
+        check_name(name)
         if hi is None and isinstance(lo, range) and lo and abs(lo.step) == 1:
             lo, hi = sorted((lo[0], lo[-1]))
         if hi is None:
@@ -99,7 +99,7 @@ class Model:
                 raise
             return variable
         if np.iterable(lo) or np.iterable(hi):
-            return self._declare(name, *_by_element(name, lo, hi, shape), boolean=False)
+            return self._declare(name, *by_element(name, lo, hi, shape), boolean=False)
         lo = whole_number(lo, f"the lower bound of {name!r}")
         hi = whole_number(hi, f"the upper bound of {name!r}", lo)
         if max(-lo, hi) >= MAX_MAGNITUDE:
@@ -107,10 +107,10 @@ class Model:
         return self._declare(name, shape, lo, hi, boolean=False)
 
     def _declare(self, name: str, shape: Shape, lo: Bound, hi: Bound, boolean: bool) -> Expression:
-        _check_name(name)
+        check_name(name)
         if name in self.variables:
             raise InputError(f"a variable named {name!r} is already declared; choose another name")
-        shape = _lengths(name, shape)
+        shape = lengths(name, shape)
         tape, size = self.tape, math.prod(shape)
         check_size(self._declared + size, MAX_VARIABLES, "variables")
         first = tape.take(size)
@@ -188,7 +188,7 @@ class Model:
             raise InputError("a weight cannot be negative; prefer the negated constraint instead")
         shape = getattr(constraints[0], "shape", None) if len(constraints) == 1 else None
         try:
-            if weights.size != literals.size:
+            if weights.size != literals.size or (shape and weights.ndim > 1):
                 weights = np.broadcast_to(weights, shape or literals.shape)
         except ValueError:
             raise InputError(
@@ -365,43 +365,6 @@ class Model:
         if max(len(self.declarations), len(self._roots), len(self._soft) // 2) > PRINTED:
             lines.append(f"... of {self!r}")
         return "\n".join([*lines, *([str(self._aim)] if self._aim else [])])
-
-
-def values_label(name: str) -> str:
-    """Of the constraint that keeps a variable to its listed values."""
-    return f"the values of {name}"
-
-
-def _lengths(name: str, shape: Shape) -> tuple[int, ...]:
-    lengths = shape if isinstance(shape, tuple | list) else (shape,)
-    return tuple(whole_number(each, f"the shape of {name!r}", 0) for each in lengths)
-
-
-def _by_element(name: str, lo: Any, hi: Any, shape: Shape) -> tuple[tuple[int, ...], Bound, Bound]:
-    lo, hi = (whole_numbers(each, f"the bounds of {name!r}") for each in (lo, hi))
-    shape = _lengths(name, shape)
-    check_size(math.prod(shape), MAX_VARIABLES, "variables")
-    try:
-        shape = shape or np.broadcast_shapes(lo.shape, hi.shape)
-        lo, hi = np.broadcast_to(lo, shape), np.broadcast_to(hi, shape)
-    except ValueError:
-        wanted = f"the shape {shape}" if shape else "each other"
-        raise InputError(
-            f"the bounds of {name!r} have the shapes {lo.shape} and {hi.shape}, "
-            f"which do not fit {wanted}"
-        ) from None
-    check_size(lo.size, MAX_VARIABLES, "variables")
-    for index in np.argwhere(lo > hi)[:1].tolist():
-        at = tuple(index)
-        raise InputError(
-            f"the upper bound of {name}{index} must be at least {lo[at]}, not {hi[at]}"
-        )
-    return shape, as_bound(lo), as_bound(hi)
-
-
-def _check_name(name: Any) -> None:
-    if not isinstance(name, str) or not name:
-        raise InputError(f"a variable's name comes first, and must be some text, not {name!r}")
 
 
 def _places(at: Any, constraints: int) -> Ints:

@@ -134,7 +134,7 @@ def _diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any =
             values = values[..., 1:] - values[..., :-1]
         return values
 
-    return _last(a, axis, differences)
+    return _last(a, axis, differences) if n else a
 
 
 def _dot(a: Any, b: Any) -> Any:
@@ -151,6 +151,26 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     return reduce(
         lambda held, end: held if end[1] is None else node(end[0], [held, end[1]]), ends, a
     )
+
+
+def _take(a: Any, indices: Any, axis: int | None = None) -> Any:
+    whole = as_array(a).ravel() if axis is None else as_array(a)
+    return whole[(slice(None),) * range(whole.ndim)[axis or 0] + (_index(indices),)]
+
+
+def _take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
+    whole = as_array(arr).ravel() if axis is None else as_array(arr)
+    if np.ndim(indices) != whole.ndim:
+        raise ValueError("the indices and the array must have the same number of axes")
+    index: list[Any] = [*np.indices(whole.shape, sparse=True)]
+    index[axis or 0] = _index(indices)
+    return whole[tuple(index)]
+
+
+def _index(indices: Any) -> Any:
+    """Booleans count as 0 and 1 here too."""
+    given = as_array(indices)
+    return given.constants() if given.tape is None else given.unwrapped() + 0
 
 
 def _equal(a1: Any, a2: Any) -> Any:
@@ -200,6 +220,28 @@ def _joining(function: Any) -> Any:
     return joined
 
 
+def _on_objects(function: Any) -> Any:
+    """numpy's own code serves where it only moves, multiplies and adds, an element at a time."""
+
+    def objects(given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            return type(given)(map(objects, given))
+        if not isinstance(given, Expression):
+            return given
+        whole = as_array(given)
+        return np.fromiter(whole.ravel(), object, whole.size).reshape(whole.shape)
+
+    def computed(*given: Any, **keywords: Any) -> Any:
+        result = function(*objects(given), **{key: objects(each) for key, each in keywords.items()})
+        return None if result is None else array(result)
+
+    return computed
+
+
+def _by_shape(function: Any) -> Any:
+    return lambda values, *rest, **keywords: function(as_array(values).cells, *rest, **keywords)
+
+
 def _need_constants(function: Any, *arguments: Any) -> None:
     for each in arguments:
         if isinstance(each, Expression):
@@ -212,14 +254,23 @@ MOVING = (
     *(np.reshape, np.ravel, np.transpose, np.swapaxes, np.moveaxis, np.rollaxis, np.squeeze),
     *(np.expand_dims, np.atleast_1d, np.atleast_2d, np.broadcast_to, np.copy, np.diagonal),
     *(np.flip, np.fliplr, np.flipud, np.rot90, np.roll, np.tile, np.repeat, np.delete),
-    *(np.take, np.take_along_axis, np.lib.stride_tricks.sliding_window_view),
+    np.lib.stride_tricks.sliding_window_view,
     *(np.split, np.array_split, np.hsplit, np.vsplit),
 )
 JOINING = np.concatenate, np.stack, np.vstack, np.hstack, np.dstack, np.column_stack
+ON_OBJECTS = (
+    *(np.inner, np.tensordot, np.einsum, np.kron, np.convolve),
+    *(np.block, np.insert, np.apply_along_axis, np.copyto),
+)
+BY_SHAPE = np.zeros_like, np.ones_like, np.triu_indices_from, np.tril_indices_from
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{each: _moving(each) for each in MOVING},
     **{each: _filling(each) for each in (np.diag, np.tril, np.triu, np.pad)},
     **{each: _joining(each) for each in JOINING},
+    **{each: _on_objects(each) for each in ON_OBJECTS},
+    **{each: _by_shape(each) for each in BY_SHAPE},
+    np.take: _take,
+    np.take_along_axis: _take_along_axis,
     np.append: lambda arr, values, axis=None: concatenate([arr, values], axis),
     np.shape: lambda a: as_array(a).shape,
     np.ndim: lambda a: as_array(a).ndim,
@@ -268,8 +319,11 @@ def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **keywor
 def _array_function(self: Any, function: Any, types: Any, given: Any, keywords: Any) -> Any:
     if (ours := FUNCTIONS.get(function)) is None:
         raise _refusal(function)
-    if keywords.get("out") is not None:
+    if (keywords := dict(keywords)).pop("out", None) is not None:
         raise _refusal(function, "a numpy array cannot hold them")
+    if not given:
+        # Ours may have another name for the first argument.
+        given = (keywords.pop(next(iter(signature(function).parameters))),)
     try:
         return ours(*given, **keywords)
     except InputError:

@@ -265,6 +265,7 @@ class FormBuilder:
 
     def equals(self, views: Rows, values: Ints) -> Ints:
         """The literal for each view being each value, one row a view."""
+        check_size(len(views) * len(values), MAX_TERMS, "comparisons")
         return self.indicators(Op.EQ, views.refs[:, None] >> 1, values - views.constants[:, None])
 
     def choose(self, conditions: Ints, if_true: Rows, if_false: Rows) -> Rows:

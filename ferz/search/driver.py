@@ -170,7 +170,7 @@ class Run:
         self._counters = self._stack.enter_context(closing(Counters(context)))
 
     def _hinted(self) -> Generator[Batch, None, None]:
-        """A hint that is a solution needs no search, unless one is to be saved."""
+        """A hint that is a solution needs no search, unless that is to be saved or steered."""
         statement, hint = self.question.statement, self._hint
         if (
             not hint
@@ -180,7 +180,7 @@ class Run:
             return
         if self.goal is Goal.BEST:
             yield self.optimum.admit(hint.values[None])
-        elif not self._writer:
+        elif not (self._writer or self._options.parameters or self._options.log):
             self.backend = "hint"
             yield Batch(checked(self.question, hint.values[None]), Counter({1: 1}))
 
@@ -432,7 +432,7 @@ def _answer(
     progress: Progress, model: Model, goal: Goal, over: Ints, options: Options, deadline: Deadline
 ) -> Answer:
     """A method would tie a run to its context, and their memory would wait for the collector."""
-    run = Run(model, goal, over, replace(options, time_limit=max(0, deadline.remaining)))
+    run = Run(model, goal, over, options.until(deadline))
     run.progress, count, witness = progress, 0, None
     with closing(run.batches()) as batches:
         for batch in batches:

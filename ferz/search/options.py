@@ -1,12 +1,14 @@
 """The keywords that all calls share. Each is honoured or refused, never ignored."""
 
+import math
 import os
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Literal, TypedDict
 
+from ferz.core.deadline import Deadline
 from ferz.core.errors import InputError, UnsupportedError, unknown_name
 from ferz.core.limits import MAX_WORKERS, check_size, whole_number
 from ferz.core.notation import either
@@ -135,6 +137,11 @@ class Options:
             raise InputError(
                 f"executor must be a concurrent.futures.Executor, not {self.executor!r}"
             )
+
+    def until(self, deadline: Deadline, **own: Any) -> "Options":
+        """For one of several searches that share a time limit."""
+        limit = max(0, deadline.remaining) if deadline.at < math.inf else None
+        return replace(self, time_limit=limit, **own)
 
     def has(self, name: str) -> bool:
         """Whether an option is in use. A hint is yet to be checked, and may have no truth value."""

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from ferz.constraints.arithmetic import Product
 from ferz.core.deadline import NEVER
 from ferz.core.linear_relaxation import RULES, Facts
 from ferz.core.normal_form import Compound, Linear, NormalForm, Table
@@ -88,6 +89,14 @@ class Structure:
 FEW_VALUES = 16
 
 
+def _is_logic(compound: Compound, form: NormalForm) -> bool:
+    """A product of Booleans is no arithmetic."""
+    if not isinstance(compound, Product):
+        return False
+    least, most = Rows.stacked([compound.left, compound.right]).bounds(form.lo, form.hi)
+    return bool((least >= 0).all() and (most <= 1).all())
+
+
 def _widest_sum(form: NormalForm) -> int:
     def widest(rows: Rows) -> int:
         least, most = rows.bounds(form.lo, form.hi)
@@ -103,7 +112,11 @@ class Features:
         self._form = form
         self._linear = [each.rows for each in form.constraints if isinstance(each, Linear)]
         self.circuits = bool(form.circuits)
-        self.compounds = {each.name for each in form.constraints if isinstance(each, Compound)}
+        self.compounds = {
+            each.name
+            for each in form.constraints
+            if isinstance(each, Compound) and not _is_logic(each, form)
+        }
         self.automata = any(isinstance(each, Table) and each.runs for each in form.constraints)
         # The greatest less the least value, of any variable.
         self.widest_variable = int((form.hi - form.lo).max())

@@ -24,26 +24,29 @@ REFUSED = {
     ),
     "the call decides that": ("enumerate_all_solutions", "fill_additional_solutions_in_response"),
     "it is experimental, and needs a solver that OR-Tools may lack": ("optimize_with_max_hs",),
+    "CP-SAT's proofs are for pure SAT, and asking for one can end the process": ("*rat_proof",),
     "CP-SAT's handler would swallow Ctrl-C": ("catch_sigint_signal",),
 }
 # A listing loses and repeats solutions unless these are as ferz sets them.
-FIXED_IN_LISTINGS = ("num_workers", "num_search_workers", "interleave_search", "*subsolvers")
+FIXED_IN_LISTINGS = {"num_*workers": 1, "interleave_search": False, "*subsolvers": []}
 
 
 def check(given: Mapping[str, Any], listing: bool, guards: Mapping[str, int]) -> None:
-    """`guards` are those that keep CP-SAT right on this model's numbers."""
+    """`guards` are those that keep CP-SAT right on this model."""
     for name, value in given.items():
         for why, patterns in REFUSED.items():
             if any(fnmatch(name, each) for each in patterns):
                 raise InputError(f"the parameter {name} is refused: {why}")
-        if listing and any(fnmatch(name, each) for each in FIXED_IN_LISTINGS) and value != 1:
+        if listing and any(
+            fnmatch(name, key) and value != own for key, own in FIXED_IN_LISTINGS.items()
+        ):
             raise InputError(
                 f"the parameter {name} is refused: a listing on several of CP-SAT's workers loses "
                 "solutions. Use workers="
             )
         if guards.get(name, value) != value:
             raise InputError(
-                f"the parameter {name} is refused: with numbers as large as this model's, "
+                f"the parameter {name} is refused: on a model like this one, "
                 "it makes CP-SAT give wrong answers"
             )
     apply(given, native.SatParameters())

@@ -75,6 +75,9 @@ def fitted(form: NormalForm, deadline: Deadline) -> Fitted:
     schedules = (each for each in form.constraints if isinstance(each, Schedule))
     if any(_magnitude(each, form) >= CUT_SCHEDULES for each in schedules):
         parameters["cut_level"] = 0
+    if any(isinstance(each, Rectangles) for each in form.constraints):
+        # With these relations its presolve loses optima, where a rectangle may be absent.
+        parameters["no_overlap_2d_boolean_relations_limit"] = 0
     return Fitted(form, shifts[1 : form.declared + 1], parameters)
 
 

@@ -158,7 +158,12 @@ def test_soft_constraints(engine):
     assert ferz.solve(m, backend=engine).objective == max(
         v[0] - penalty(p) for p, v in values.items()
     )
-    for weight, message in ((-1, "negative"), ([1, 2], "do not fit"), (0.5, "float")):
+    for weight, message in (
+        (-1, "negative"),
+        ([1, 2], "do not fit"),
+        (0.5, "float"),
+        (np.ones((4, 1), int), "do not fit"),
+    ):
         with pytest.raises(ferz.InputError, match=message):
             m.prefer(x > 0, weight=weight)
 
@@ -249,6 +254,9 @@ def test_the_solvers_own_parameters_and_log(capsys):
         (ferz.solve, {"parameters": {"num_worker": 8}}, "did you mean 'num_workers'"),
         (ferz.solve, {"parameters": {"num_workers": "many"}}, "cannot be 'many'"),
         (ferz.solve, {"parameters": {"num_workers": -1}}, "CP-SAT refused"),
+        (ferz.solve, {"parameters": {"check_drat_proof": True}}, "can end the process"),
+        (ferz.count, {"parameters": {"interleave_search": True}}, "loses solutions"),
+        (ferz.solve, {"parameters": {"bogus": 1}, "hint": {"x": [0, 1, 0, 0]}}, "unknown param"),
         (ferz.solve, {"parameters": [1]}, "must be a dict"),
         (ferz.solve, {"log": True, "backend": "sat"}, "log applies to the cpsat backend"),
         (ferz.solve, {"hint": {"y": 1}}, "unknown variable 'y'"),
@@ -269,7 +277,7 @@ def test_an_option_that_cannot_be_honoured_is_refused(call, options, message):
 def test_a_parameter_that_is_wrong_only_on_large_numbers_is_refused_there():
     m = ferz.Model()
     m.add(m.bool_var("b", shape=3) @ [2**31 + 1, 2**31 + 3, 2**31 + 6] <= 2**32 + 5)
-    with pytest.raises(ferz.InputError, match="as large as this model's"):
+    with pytest.raises(ferz.InputError, match="on a model like this one"):
         ferz.solve(m, parameters={"cp_model_presolve": True})
 
 
@@ -284,6 +292,10 @@ def test_repair(capsys):
     assert found.constraints == ["size != 1", "small: x < 2"] and found.labels == [None, "small"]
     assert found.solution[x] > 4 and found.solution[size] == 1
     assert found.evidence in ("certificate", "proof", "agreement")
+    m.add(x > 5, x < 5, label="the values of x")
+    m.add(size == 1)
+    m.minimize(x // (size - 1))
+    assert "size == 1" in ferz.repair(m).constraints
     # Three dominoes may meet on one cell.
     assert len(ferz.repair(tiling(4, pieces="domino", remove="a1,d4")).cells) == 1
     assert run(["repair", "queens", "3"]) == 0

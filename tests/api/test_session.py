@@ -1,9 +1,11 @@
 """A session against brute force, whatever is added and assumed."""
 
+import pickle
 from itertools import product
 from random import Random
 
 import networkx as nx
+import psutil
 import pytest
 
 import ferz
@@ -122,6 +124,28 @@ def test_blocking_each_tour_in_turn_here_or_in_a_child(monkeypatch, slice_work):
             session.add(~edges[solution[edges]].all())
             tours += 1
     assert tours == 6
+
+
+def test_only_the_present_objective_must_have_a_value():
+    m = ferz.Model()
+    x, y = m.int_var("x", 0, 4), m.int_var("y", 0, 2)
+    with ferz.Session(m) as session:
+        session.solve()
+        session.minimize(x // y)
+        result = session.solve(y == 0)
+        assert repr(pickle.loads(pickle.dumps(result)).core) == "[y == 0]"
+        session.maximize(x)
+        assert session.solve(y == 0).objective == 4
+
+
+def test_a_session_that_nobody_closes_leaves_no_process(monkeypatch):
+    monkeypatch.setattr(sat_session, "SLICE_WORK", 1)
+    before = set(psutil.Process().children())
+    session = ferz.Session(ordered()[0])
+    session.solve()
+    (child,) = set(psutil.Process().children()) - before
+    del session
+    assert not child.is_running()
 
 
 def test_a_puzzle_keeps_its_answers():

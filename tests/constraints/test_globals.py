@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
 import cloudpickle
+import loky
 import numpy as np
 import pytest
 
@@ -66,6 +67,23 @@ def test_optional_tasks_with_varying_demands_lose_no_solution():
         assert ferz.count(m, backend="cpsat", confirm=False).count == 162
 
 
+def test_optional_rectangles_lose_no_optimum():
+    """With its own defaults CP-SAT says -5."""
+    m = ferz.Model()
+    x, y = m.int_var("x", [1, 1, 2], [3, 2, 2]), m.int_var("y", [2, 2, 1], [2, 4, 3])
+    m.add(ferz.no_overlap_2d(x, y, [*3 * m.bool_var("b", shape=2), 1], [4, 3, 2]))
+    m.maximize(-2 * x[0] - 2 * x[1] + y[0] - y[1])
+    assert ferz.solve(m, backend="cpsat", confirm=False).objective == -4
+
+
+def test_a_frozenset_is_several_states_unless_it_names_one():
+    for moves, count in (({("b", 1): "b"}, 4), ({("b", 1): "b", (frozenset("ab"), 1): "b"}, 1)):
+        m = ferz.Model()
+        x = m.int_var("x", 0, 3, shape=4)
+        m.add(ferz.regular(x, moves | {("a", 0): frozenset("ab")}, "a", ["b"]))
+        assert ferz.count(m).count == count
+
+
 def test_counting_constraints_give_certificates():
     m = ferz.Model()
     x = m.int_var("x", 0, 2, shape=7)
@@ -121,7 +139,7 @@ def are_apart(x, on, gap):
 
 @pytest.fixture
 def spread(monkeypatch):
-    monkeypatch.setattr(OwnName, "latest", {})
+    monkeypatch.setattr(OwnName, "every", {})
     return ferz.constraint("spread", are_apart, apart)
 
 
@@ -146,7 +164,7 @@ def test_a_users_constraint_is_like_any_other(spread, backend, tmp_path):
         sent = pickle.loads(cloudpickle.dumps(m))
         assert ferz.count(sent, executor=executor, save=tmp_path / "all.zip").count == len(expected)
     assert ferz.verify(tmp_path / "all.zip").count == len(expected)
-    OwnName.latest.clear()
+    OwnName.every.clear()
     with pytest.raises(ferz.FerzError, match="register the constraint 'spread'"):
         ferz.verify(tmp_path / "all.zip")
 
@@ -157,6 +175,26 @@ def test_a_model_keeps_its_meaning_when_the_name_is_registered_again(spread):
     always = ferz.constraint("spread", lambda x, on, gap: True, lambda x, on, gap=2: True)
     m.add(always(m["x"], [*m["on"], m["on"][0]], gap=1))
     assert ferz.count(m).count == count > 0
+
+
+def test_two_constraints_of_one_name_are_told_apart(spread, tmp_path):
+    def gap(least):
+        return ferz.constraint("gap", *[lambda a, b, unused=None: abs(a - b) >= least] * 2)
+
+    m = ferz.Model()
+    x = m.int_var("x", 0, 5, shape=4)
+    m.add(gap(1)(x[0], x[1]), gap(4)(x[2], x[3]))
+    ferz.export(m, tmp_path / "model.json")
+    assert ferz.count(m).count == ferz.count(ferz.load(tmp_path / "model.json")).count == 30 * 6
+    OwnName.every["own gap"].pop()
+    with pytest.raises(ferz.InputError, match="the decomposition that it was saved with"):
+        ferz.load(tmp_path / "model.json")
+
+
+def test_a_users_constraint_reaches_processes_that_never_registered_it(spread):
+    m = spread_out(spread)
+    with loky.ProcessPoolExecutor(1) as executor:
+        assert ferz.count(m, executor=executor).count == ferz.count(m).count
 
 
 def test_the_battery_passes_a_right_decomposition_and_no_wrong_one(spread):

@@ -34,7 +34,13 @@ np.fliplr(x); np.flipud(b); np.rot90(x); np.tile(y, 2); np.repeat(y, [2, 0, 1]);
 np.take(x, [4, 0]); np.take_along_axis(x, W % 3, 1); np.lib.stride_tricks.sliding_window_view(y, 2)
 np.split(x, 2)[1]; np.array_split(y, 2)[0]; np.hsplit(x, 3)[2]; np.vsplit(x, 2)[0]
 np.diag(y); np.diag(x); np.tril(x); np.triu(b, 1); np.pad(b, 1); np.pad(y, 1, constant_values=9)
-np.pad(x, 1, "wrap"); np.shape(x); np.ndim(y[0]); np.size(x, 1)
+np.pad(x, 1, "wrap"); np.shape(x); np.ndim(y[0]); np.size(x, 1); np.diff(y, 0, prepend=1)
+np.inner(x, y); np.tensordot(x, W, 2); np.einsum("ij,j->i", x, y); np.kron(y, W)
+np.convolve(y, [1, 2]); np.block([[x], [W]]); np.insert(y, 1, 7); np.apply_along_axis(sum, 0, x)
+np.zeros_like(x); np.ones_like(y); np.take(x, y - 1, axis=-1); np.take(x, y); np.take(y, -1)
+np.take_along_axis(x, x % 3, 1); np.take_along_axis(W, x % 2, 0); np.take(y, b)
+np.triu_indices_from(x[:, :2]); np.tril_indices_from(x[:, :2]); np.full(2, y[0], dtype=object) + 0
+np.flip(m=x); np.roll(a=y, shift=1); np.sum(x, out=None); x.tolist()
 """
 TEXTS = [each.strip() for line in SAME.strip().splitlines() for each in line.split(";")]
 
@@ -54,7 +60,7 @@ def test_each_function_has_numpys_meaning(fixed):
         found = np.asarray(solution[ferz.array(eval(text, shared | own))])
         assert found.tolist() == expected.tolist() and found.shape == expected.shape, text
         assert (found.dtype == bool) == (expected.dtype == bool), text
-    names = {each.__name__ for each in (*FUNCTIONS, *UFUNCS)} - {"absolute", "divide"}
+    names = {each.__name__ for each in (*FUNCTIONS, *UFUNCS)} - {"absolute", "divide", "copyto"}
     assert [name for name in sorted(names) if f".{name}(" not in SAME] == []
 
 

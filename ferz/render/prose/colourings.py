@@ -88,9 +88,9 @@ def _two_colours(whole: CellSum, count: Count) -> list[str]:
             sentence(
                 f"{a(mover)} on an X cell can {'now ' * whole.narrowed}move only to an o cell"
             ),
-            "Each cell is entered once and left once, so there must be an o cell for each X cell.",
+            "A tour enters and leaves each cell once, so it needs an o cell for each X cell.",
         ]
-        tight = "so every move to or from an o cell joins it to an X cell"
+        tight = "so none is to spare: every move of the tour joins an X cell to an o cell"
     else:
         noun = scene.noun(scene.kinds_among(whole.live))
         how = "at least" if count.scores[whole.live].any() else "exactly"

@@ -33,8 +33,9 @@ class Programme:
             [facts.in_columns(aim.statement.objective.cost), facts.rows.where(kept)]
         )
         used = np.bincount(rows.refs >> 1, minlength=len(aim.lo)).astype(bool)
-        for each in (*facts.cycles.values(), *facts.loops.values()):
-            used[facts.images[np.concatenate(each[1:]) >> 1] >> 1] = True
+        loops = (np.append(edges, visits) for _, edges, visits in facts.loops.values())
+        for literals in (*(edges for _, edges in facts.cycles.values()), *loops):
+            used[facts.images[literals >> 1] >> 1] = True
         # The number that a derivation has for each column, and for each row.
         self.columns = (used & (aim.lo < aim.hi)).nonzero()[0]
         self.facts = np.append(len(facts), kept.nonzero()[0])
