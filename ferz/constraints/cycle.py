@@ -16,7 +16,7 @@ from ferz.core.evaluate import by_column
 from ferz.core.linear_relaxation import NamedRows, Relaxation
 from ferz.core.normal_form import Compound
 from ferz.core.operations import Block, Graph, Op, Operation
-from ferz.core.ragged import Ints, Ragged, ints, totals
+from ferz.core.ragged import Ints, Ragged, by_size, ints, totals
 from ferz.core.rows import FALSE, TRUE, Rows
 from ferz.language.expression import Condition
 from ferz.lowering.builder import FormBuilder
@@ -52,28 +52,35 @@ class Loop(Compound):
     def decompose(self, form: FormBuilder) -> None:
         """As a cycle through all nodes of a larger graph.
 
-        In place of the first chosen edge it runs down a chain of new nodes, and between each two of
-        those it picks up an old node that would be left out.
+        A ring of new nodes runs beside the old ones, and picks up each that would be left out. It
+        crosses over with the first chosen edge, which makes one cycle of the two.
         """
-        graph, count = self.graph, self.graph.nodes
-        visited = _visited(form, graph, self.literals) if self.visited is None else self.visited
-        # An edge that is sure to be chosen is the first, and leaves no doubt about any other.
-        order = (self.literals != TRUE).argsort(kind="stable")
-        literals, tails, heads = self.literals[order], graph.tails[order], graph.heads[order]
-        *before, some = form.any_before(np.append(literals, FALSE)[None])[0]
-        first, nodes = form.both(literals, ints(before) ^ 1), np.arange(count)
-        chain = count + np.arange(count + 1)
+        graph, literals, nodes = self.graph, self.literals, np.arange(self.graph.nodes)
+        visited = _visited(form, graph, literals) if self.visited is None else self.visited
+        first, ring, onward = self._first(form), len(nodes) + nodes, len(nodes) + np.roll(nodes, -1)
+        passed = form.both(visited, form.any_of(Ragged.grouped(first, graph.tails, len(nodes))) ^ 1)
         edges = [
-            (tails, heads, form.both(literals, ints(before))),
-            (nodes, chain[0], form.any_of(Ragged.grouped(first, tails, count))),
-            (chain[-1], nodes, form.any_of(Ragged.grouped(first, heads, count))),
-            (chain[-1:], chain[0], some ^ 1),
-            (chain[:-1], chain[1:], visited),
-            (chain[:-1], nodes, visited ^ 1),
-            (nodes, chain[1:], visited ^ 1),
+            (graph.tails, graph.heads, form.both(literals, first ^ 1)),
+            (ring[graph.tails], graph.heads, first),
+            (ring, onward, passed),
+            (ring, nodes, visited ^ 1),
+            (nodes, onward, passed ^ 1),
         ]
-        tails, heads, literals = np.hstack([np.broadcast_arrays(*each) for each in edges])
-        require_tour(form, Graph(2 * count + 1, tails, heads, graph.directed), literals)
+        tails, heads, literals = np.hstack(edges)
+        require_tour(form, Graph(2 * len(nodes), tails, heads, graph.directed), literals)
+
+    def _first(self, form: FormBuilder) -> Ints:
+        """Whether each edge is the first that is chosen, in the order of their tails."""
+        graph, literals, edges = self.graph, self.literals, np.arange(len(self.literals))
+        if (literals == TRUE).any():
+            # One that is sure to be chosen leaves no doubt about the others.
+            return np.where(edges == (literals == TRUE).argmax(), TRUE, FALSE)
+        by_tail = Ragged.grouped(edges, graph.tails, graph.nodes)
+        sooner = form.any_before(form.any_of(by_tail.holding(literals[by_tail.items]))[None])[0]
+        beside = np.full(len(edges), FALSE)
+        for _, at in () if graph.directed else by_size(by_tail.starts):
+            beside[by_tail.items[at]] = form.any_before(literals[by_tail.items[at]])
+        return form.both(literals, sooner[graph.tails] ^ 1, beside ^ 1)
 
 
 def _visited(form: FormBuilder, graph: Graph, literals: Ints) -> Ints:
