@@ -1,4 +1,4 @@
-"""The models behind the files in verification/stored, in the language of release 0.1.0."""
+"""The models behind the files in verification/stored, in the language of release 0.1.0 up to `LATER`."""
 
 import networkx as nx
 import numpy as np
@@ -201,4 +201,57 @@ def permutations():
     m = ferz.Model()
     there, back = m.int_var("there", 0, 6, shape=7), m.int_var("back", 0, 6, shape=7)
     m.add(ferz.inverse(there, back), there != np.arange(7), there[0] < back[0])
+    return m
+
+
+# Like `OPERATIONS`, for those that came later.
+LATER = {
+    "power": lambda x, b: (x[0] - 1) ** (x[1] - b[0]) + 2 ** x[2] + (-b[1]) ** (70 * x[0]) == 3,
+    "cardinality": lambda x, b: ferz.global_cardinality(x, {0: x[1], 2: (1, 2)}),
+    "values": lambda x, b: ferz.n_values(x) == ferz.n_values(40 * x, except_value=0),
+    "all equal": lambda x, b: ferz.all_equal(x),
+    "parity": lambda x, b: ferz.parity(b),
+    "increasing": lambda x, b: ferz.increasing(x),
+    "chain": lambda x, b: ferz.lex_chain(b.reshape(3, 2), strict=True),
+    "precede": lambda x, b: ferz.value_precede(x, [1, 0, 2]),
+    "bins": lambda x, b: ferz.bin_packing(x, [2, 2, 1], [3, 2]),
+    "far bins": lambda x, b: ferz.bin_packing(40 * x, [2, 2, 1], 3),
+    "wildcards": lambda x, b: ferz.table(x, [(0, ferz.ANY, 1), (2, 2, ferz.ANY)]),
+    "forbidden wildcards": lambda x, b: ferz.table(x, forbidden=[(0, ferz.ANY, 1)]),
+    "choices": lambda x, b: ferz.regular(b, FIFTH_LAST, 0, [5]),
+    "optional": lambda x, b: ferz.cumulative(x, [1, 2, 2], [2, 1, 1], 2, present=b[:3]),
+    "rectangles": lambda x, b: ferz.no_overlap_2d(x, b[:3], [1, 2, x[0]], 1),
+    "subcircuit": lambda x, b: ferz.subcircuit(x),
+    "loop": lambda x, b: ferz.cycle(ROADS, b),
+    "directed loop": lambda x, b: ferz.cycle(ONE_WAY, b),
+    "path": lambda x, b: ferz.path(ROADS, b, start=0),
+    "directed path": lambda x, b: ferz.path(ONE_WAY, b, 0, 2),
+    "tree": lambda x, b: ferz.spanning_tree(ROADS, b),
+}
+FIFTH_LAST = [
+    (0, 0, 0),
+    (0, 1, 0),
+    (0, 1, 1),
+    *((s, k, s + 1) for s in range(1, 5) for k in (0, 1)),
+]
+
+
+def later_operations():
+    """Each on variables of its own, both required and negated."""
+    m = impossible()
+    for name, build in LATER.items():
+        x, b = m.int_var(f"x of {name}", 0, 2, (2, 3)), m.bool_var(f"b of {name}", (2, 6))
+        m.add(build(x[0], b[0]), ~build(x[1], b[1]), label=name)
+    return m
+
+
+def later_facts():
+    """An optimum whose derivation cites the facts of each later operation that has any."""
+    m, cost = ferz.Model(), 0
+    names = ["cardinality", "all equal", "increasing", "precede", "bins", "subcircuit"]
+    for at, name in enumerate([*names, "loop", "directed loop", "path", "directed path", "tree"]):
+        x, b = m.int_var(f"x{at}", 0, 2, 3), m.bool_var(f"b{at}", 6)
+        m.add(LATER[name](x, b))
+        cost += x @ [-3, 1, 2] + b @ [-2, -3, 4, -2, 1, 3]
+    m.minimize(cost)
     return m

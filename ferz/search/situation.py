@@ -11,7 +11,7 @@ import numpy as np
 from ferz.constraints.arithmetic import Product
 from ferz.core.deadline import NEVER
 from ferz.core.linear_relaxation import RULES, Facts
-from ferz.core.normal_form import Compound, Linear, NormalForm, Table
+from ferz.core.normal_form import AllDifferent, Compound, Linear, NormalForm, Table
 from ferz.core.ragged import alike, totals
 from ferz.core.rows import Rows
 from ferz.lowering import by_occupancy
@@ -117,6 +117,7 @@ class Features:
             for each in form.constraints
             if isinstance(each, Compound) and not _is_logic(each, form)
         }
+        self.all_different = any(isinstance(each, AllDifferent) for each in form.constraints)
         self.automata = any(isinstance(each, Table) and each.runs for each in form.constraints)
         # The greatest less the least value, of any variable.
         self.widest_variable = int((form.hi - form.lo).max())

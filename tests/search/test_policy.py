@@ -38,6 +38,7 @@ PLAIN = {
     "widest_sum": 0,
     "unlike_sums": 0,
     "is_maxsat": False,
+    "all_different": False,
 }
 
 

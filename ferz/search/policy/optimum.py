@@ -43,13 +43,17 @@ def opening(request: Request, history: History) -> Action | None:
 
 
 def _by_clauses(request: Request, history: History) -> Action | None:
-    """With small numbers and no exact linear facts, SAT has one brief try, and brings its proof."""
+    """With small numbers and no exact linear facts, SAT has one brief try, and brings its proof.
+
+    But CP-SAT bounds values that all differ far better.
+    """
     features, linear = history.features, history.optimising.linearity
     if history.searches:
         suits = history.engines(Phase.RUNNING) == [SAT] and len(history.searches) == 1
     else:
         assert features and linear
         plain = not (linear.exact or request.saving or features.compounds or features.circuits)
+        plain = plain and not features.all_different
         suits = plain and max(features.widest_variable, features.widest_sum) <= tuning.SMALL_SUMS
     return do.Search("its numbers are small", SAT, 1, impatient=True, brief=True) if suits else None
 
@@ -60,6 +64,8 @@ def _by_cores(request: Request, history: History) -> Action | None:
         return None
     if RC2 not in history.searches:
         suits = not history.searches and history.features and history.features.is_maxsat
+        if suits and BRANCHING in bounders(request, history) and not _has_stalled(history):
+            return do.Bound("it may soon be done", BRANCHING)
         return do.Search("the cost is a sum of Booleans", RC2, 1, impatient=True) if suits else None
     own = history.searches[RC2]
     is_alone = len(history.searches) == 1

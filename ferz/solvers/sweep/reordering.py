@@ -70,7 +70,8 @@ def _states(graph: Incidence, rules_of: Ragged, variables: Ints) -> Floats:
         bits.append(bits[-1] + sum(graph.gains[terms[rule]] for rule in rules[variable]))
         for rule in rules[variable]:
             terms[rule] += 1
-    return np.exp2(bits)
+    # Past this a float would overflow, and no sweep comes near it.
+    return np.exp2(np.minimum(bits, 1000))
 
 
 def _cut(variables: Ints, bits: Floats, choices: Floats) -> Order:
