@@ -26,6 +26,7 @@ SUITES = [
     "theorems",
     "coverings",
     "survey",
+    "maxsat",
     "sessions",
     "solving",
     "loading",

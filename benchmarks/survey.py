@@ -22,7 +22,7 @@ from benchmarks.survey_puzzles import by_hand, holes, in_cpmpy
 from ferz.core.deadline import NEVER
 from ferz.models import knight, pawns, pieces, queens, tiling
 from ferz.search.policy.tuning import budget_for
-from ferz.solvers.engines import BRANCHING, HIGHS
+from ferz.solvers.engines import BRANCHING, HIGHS, RC2
 
 LIMIT, GRACE = 10, 0.25
 
@@ -206,7 +206,7 @@ def warm():
     for model in (models.knapsack, models.job_shop):
         ferz.solve(built(shared.Ferz, model, 3))
     ferz.count(queens(11), backend="sat")
-    for engine in (BRANCHING, HIGHS):
+    for engine in (BRANCHING, HIGHS, RC2):
         engine.load(NEVER)
     cpmpy.Model(cpmpy.boolvar()).solve()
 

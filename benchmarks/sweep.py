@@ -75,7 +75,8 @@ def loops(rows, columns):
 
 
 def graphillion_loops(rows, columns):
-    return graph_sets(row_by_row(rows, columns, SIDE_STEPS)).cycles().len()
+    """Shortest first was the best of seven orders tried, with its own `bfs` and `greedy`."""
+    return graph_sets(sorted(row_by_row(rows, columns, SIDE_STEPS))).cycles().len()
 
 
 def ganak_trominoes(rows, columns):

@@ -1,4 +1,4 @@
-"""The models behind the files in verification/stored, in the language of release 0.1.0 up to `LATER`."""
+"""The models behind verification/stored. Those before `LATER` are in the language of 0.1.0."""
 
 import networkx as nx
 import numpy as np

@@ -8,8 +8,9 @@ its elements if it is constant. By the digest, files and checkpoints tell two of
 import hashlib
 import math
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass
 from inspect import signature
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,6 @@ from ferz.core.evaluate import by_column, row_values
 from ferz.core.notation import Notation, Text, call, few
 from ferz.core.operations import Block, Operation, OwnName
 from ferz.core.ragged import Ints, Mask, ints
-from ferz.core.recipe import VERSION_1
 from ferz.core.rows import Rows
 from ferz.core.statement import Statement
 from ferz.core.validate import are_literal_sums
@@ -72,14 +72,19 @@ def constraint(
             raise InputError(f"{name}() takes {min(given.kwargs)} only by position")
         given.apply_defaults()
         listed, layout, varying = list(given.args), list[int](), []
-        while len(listed) > len(arguments) and listed[-1] is None:
+        # An argument that is None by default, and is left so, is not passed on.
+        defaults = [each.default for each in given.signature.parameters.values()]
+        while listed and listed[-1] is None and defaults[len(listed) - 1 :][:1] == [None]:
             listed.pop()
         for part in map(as_array, listed):
             layout += [BOOLEAN * isinstance(part, BoolArray) + CONSTANT * (part.tape is None)]
             layout += [part.ndim, *part.shape, *(() if part.tape else part.constants().flat)]
             varying += [part] if part.tape else []
         operands = as_array(concatenate(varying, axis=None))
-        data = ints([own.digest(tuple(layout), operands.size), *layout])
+        known, key = operands.tape.digests if operands.tape else {}, (op, *layout)
+        if key not in known:
+            known[key] = own.digest(layout, operands.size)
+        data = ints([known[key], *layout])
         return operands.along(None).constraint(op, data[:, None])
 
     stated.__name__, stated.__doc__ = name, meaning.__doc__ or decomposition.__doc__
@@ -135,35 +140,25 @@ class _Definition:
     name: str
     meaning: Callable[..., Any]
     decomposition: Callable[..., Conditions]
-    _digests: dict[tuple[int, ...], int] = field(default_factory=dict)
 
-    def digest(self, layout: tuple[int, ...], operands: int) -> int:
+    def digest(self, layout: list[int], operands: int) -> int:
         """Of the nodes that the decomposition writes for such arguments."""
-        if layout not in self._digests:
-            model, hashed = Model(), hashlib.sha256()
-            variables = (
-                model.int_var("integers", 0, 1, operands),
-                model.bool_var("booleans", operands),
-            )
-            model.add(
-                self._applied(
-                    model, _laid_out(ints(layout), operands), variables, np.arange(operands)
-                )
-            )
-            statement = model.statement(recipe=VERSION_1)
-            for block in statement.blocks:
-                numbers = block.starts, *astuple(block.rows), block.data
-                hashed.update(repr((str(block.op), *(each.tolist() for each in numbers))).encode())
-            hashed.update(repr(statement.roots.tolist()).encode())
-            self._digests[layout] = int.from_bytes(hashed.digest()[:7])
-        return self._digests[layout]
+        model, arguments = Model(), _laid_out(ints(layout), operands)
+        variables = model.int_var("integers", 0, 1, operands), model.bool_var("booleans", operands)
+        model.add(self._applied(model, arguments, variables, np.arange(operands)))
+        hashed = hashlib.sha256(repr([*model.roots]).encode())
+        for (_, op, _), page in sorted(model.tape.pages.items(), key=itemgetter(0)):
+            block = page.block(op)
+            numbers = block.atoms, block.starts, *astuple(block.rows), block.data
+            hashed.update(repr((str(op), *(each.tolist() for each in numbers))).encode())
+        return int.from_bytes(hashed.digest()[:7])
 
     def is_valid(self, block: Block, boolean: Mask) -> bool:
         try:
             (digest, *layout), size = block.data.ravel().tolist(), int(block.sizes[0])
             fits = block.data.shape[1] == 1 and (block.sizes == size).all()
             literals = fits and are_literal_sums(block.rows.where(_booleans(block)), boolean, 1)
-            return bool(literals and digest == self.digest(tuple(layout), size))
+            return bool(literals and digest == self.digest(layout, size))
         except (ValueError, TypeError, LookupError, AttributeError):
             # The decomposition is the user's code, and these arguments may not suit it.
             return False
@@ -202,6 +197,12 @@ class _Definition:
 
     def _decomposed(self, form: FormBuilder, block: Block) -> tuple[Statement, Ints]:
         """A statement with a constraint for each node, and what its variables are in the form."""
+        digest, *layout = block.data[:, 0].tolist()
+        if digest != self.digest(layout, int(block.sizes[0])):
+            raise InputError(
+                f"the decomposition of {self.name} has changed since the constraint was stated; "
+                "make whatever varies one of its arguments"
+            )
         is_literal, model = _booleans(block), Model()
         views = form.views(block.rows.where(~is_literal))
         atoms, literals = views.refs >> 1, block.rows.where(is_literal).refs

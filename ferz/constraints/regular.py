@@ -1,6 +1,6 @@
 """Words that an automaton accepts. A node has a row for each symbol; the data is the automaton."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
@@ -44,18 +44,7 @@ def regular(
         raise InputError(f"`accepting` must be a list of states, such as [{accepting!r}]")
     accepting = list(accepting)
     if isinstance(transitions, Mapping):
-        named = {start, *accepting, *(key[0] for key in transitions)}
-
-        def are_several(each: Any) -> bool:
-            """A frozenset can be the name of one state, too."""
-            is_frozen = isinstance(each, frozenset) and each not in named and each & named
-            return bool(is_frozen) or isinstance(each, set | list)
-
-        transitions = [
-            (*key, target)
-            for key, each in transitions.items()
-            for target in (sorted(each, key=repr) if are_several(each) else [each])
-        ]
+        transitions = list(_listed(transitions, {start, *accepting}))
     states: dict[Hashable, int] = {start: 0}
     choices: Choices = {}
     for transition in transitions:
@@ -71,6 +60,20 @@ def regular(
         )
     on_sets = determinised(choices, last, GROWTH * len(states))
     return _deterministic(read, *on_sets) if on_sets else accepted(read, choices, last)
+
+
+def _listed(moves: Mapping[Any, Any], named: set[Hashable]) -> Iterator[tuple[Any, ...]]:
+    for key in moves:
+        if not isinstance(key, tuple) or len(key) != 2:
+            raise InputError(f"a dict of transitions has the keys (state, symbol), not {key!r}")
+    named = named | {state for state, _ in moves}
+    for key, each in moves.items():
+        if isinstance(each, frozenset) and each not in named and each & named:
+            raise InputError(
+                f"{each!r} names one state, which leads nowhere; for several give a set"
+            )
+        several = isinstance(each, set | list)
+        yield from ((*key, target) for target in (sorted(each, key=repr) if several else [each]))
 
 
 def _deterministic(

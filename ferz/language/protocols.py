@@ -10,6 +10,7 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from ferz.core.errors import InputError, NotANumberError
 from ferz.core.limits import MAX_TERMS, check_size, whole_number
@@ -155,7 +156,7 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
 
 def _take(a: Any, indices: Any, axis: int | None = None) -> Any:
     whole = as_array(a).ravel() if axis is None else as_array(a)
-    return whole[(slice(None),) * range(whole.ndim)[axis or 0] + (_index(indices),)]
+    return whole[(slice(None),) * normalize_axis_index(axis or 0, whole.ndim) + (_index(indices),)]
 
 
 def _take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
@@ -220,26 +221,42 @@ def _joining(function: Any) -> Any:
     return joined
 
 
+def _objects(given: Any) -> Any:
+    if isinstance(given, list | tuple):
+        return type(given)(map(_objects, given))
+    if not isinstance(given, Expression):
+        return given
+    whole = as_array(given)
+    return np.fromiter(whole.ravel(), object, whole.size).reshape(whole.shape)
+
+
 def _on_objects(function: Any) -> Any:
     """numpy's own code serves where it only moves, multiplies and adds, an element at a time."""
+    return lambda *given, **keywords: array(
+        function(*_objects(given), **{key: _objects(each) for key, each in keywords.items()})
+    )
 
-    def objects(given: Any) -> Any:
-        if isinstance(given, list | tuple):
-            return type(given)(map(objects, given))
-        if not isinstance(given, Expression):
-            return given
-        whole = as_array(given)
-        return np.fromiter(whole.ravel(), object, whole.size).reshape(whole.shape)
 
-    def computed(*given: Any, **keywords: Any) -> Any:
-        result = function(*objects(given), **{key: objects(each) for key, each in keywords.items()})
-        return None if result is None else array(result)
+def _copyto(dst: Any, src: Any, **keywords: Any) -> None:
+    """`np.full` comes here, to fill an array of objects."""
+    if isinstance(dst, Expression):
+        raise _refusal(np.copyto, "an expression never changes; use np.where")
+    np.copyto(dst, _objects(src), **keywords)
 
-    return computed
+
+def _apply_along_axis(func1d: Any, axis: int, arr: Any, *given: Any, **keywords: Any) -> Any:
+    def applied(cells: Ints) -> Any:
+        return _objects(array(func1d(arr.moved(lambda _: cells), *given, **keywords)))
+
+    return array(np.apply_along_axis(applied, axis, arr.cells))
 
 
 def _by_shape(function: Any) -> Any:
-    return lambda values, *rest, **keywords: function(as_array(values).cells, *rest, **keywords)
+    def shaped(values: Any, *rest: Any, **keywords: Any) -> Any:
+        kind = bool if isinstance(values, Condition) else np.int64
+        return function(np.zeros(as_array(values).shape, kind), *rest, **keywords)
+
+    return shaped
 
 
 def _need_constants(function: Any, *arguments: Any) -> None:
@@ -258,10 +275,7 @@ MOVING = (
     *(np.split, np.array_split, np.hsplit, np.vsplit),
 )
 JOINING = np.concatenate, np.stack, np.vstack, np.hstack, np.dstack, np.column_stack
-ON_OBJECTS = (
-    *(np.inner, np.tensordot, np.einsum, np.kron, np.convolve),
-    *(np.block, np.insert, np.apply_along_axis, np.copyto),
-)
+ON_OBJECTS = np.inner, np.tensordot, np.einsum, np.kron, np.convolve, np.block
 BY_SHAPE = np.zeros_like, np.ones_like, np.triu_indices_from, np.tril_indices_from
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{each: _moving(each) for each in MOVING},
@@ -271,6 +285,11 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{each: _by_shape(each) for each in BY_SHAPE},
     np.take: _take,
     np.take_along_axis: _take_along_axis,
+    np.insert: lambda arr, obj, values, axis=None: array(
+        np.insert(_objects(as_array(arr)), obj, _objects(values), axis)
+    ),
+    np.copyto: _copyto,
+    np.apply_along_axis: _apply_along_axis,
     np.append: lambda arr, values, axis=None: concatenate([arr, values], axis),
     np.shape: lambda a: as_array(a).shape,
     np.ndim: lambda a: as_array(a).ndim,

@@ -77,6 +77,8 @@ class Tape:
         self.loaded = 0
         self.declarations: list[Declaration] = []
         self.pages: dict[tuple[int, str, bytes], Page] = {}
+        # For users' constraints, by operation and arguments. It only saves working them out again.
+        self.digests: dict[tuple[Any, ...], int] = {}
 
     def take(self, atoms: int) -> int:
         """The first of so many new atoms."""

@@ -318,7 +318,9 @@ class Run:
         except TooLargeError as error:
             search = self.history.searches.setdefault(engine, Searching())
             given = self.history.found and self.goal is not Goal.BEST
-            if given or search.has_finished_cubes or (self._writer and search.steps):
+            # A search for an optimum saves nothing until it ends.
+            saved = self._writer and search.steps and self.goal is not Goal.BEST
+            if given or saved or search.has_finished_cubes:
                 raise
             search.phase = Phase.REFUSED
             if not action.brief and engine is not RC2:

@@ -6,6 +6,7 @@ classes can be filled. Those classes would also wrap large coefficients silently
 
 from collections.abc import Iterable, Iterator
 from copy import copy
+from functools import partial
 from typing import Any, Self, assert_never
 
 import numpy as np
@@ -38,6 +39,7 @@ from ferz.core.ragged import Ints, Ragged, by_size
 from ferz.core.rows import TRUE, Rows
 from ferz.core.statement import Statement
 from ferz.lowering import expand
+from ferz.solvers.cpsat_range import is_safe
 from ferz.solvers.engines import CPSAT
 
 LOWEST, HIGHEST = -(2**63), 2**63 - 1
@@ -278,7 +280,9 @@ class CpSatModel:
 
 def text_proto(form: NormalForm, statement: Statement) -> str:
     """The model for CP-SAT's own tools, with the user's names and objective value."""
-    proto = CpSatModel(expand(form, NEVER, CPSAT.takes), tied=True, deadline=NEVER).proto
+    # Rectangles are safe only with a parameter, which a model cannot hold.
+    form = expand(form, NEVER, lambda each: CPSAT.takes(each) and not isinstance(each, Rectangles))
+    proto = CpSatModel(expand(form, NEVER, partial(is_safe, form)), True, NEVER).proto
     for at, name in enumerate(statement.names(), 1):
         proto.variables[at].name = name
     if statement.objective and form.objective:

@@ -59,7 +59,7 @@ def fitted(form: NormalForm, deadline: Deadline) -> Fitted:
     elif statement and any(block.op in CPSAT.operations for block in statement.blocks):
         form = lower(statement, deadline, form.recipe, CPSAT.operations)
         form = expand(form, deadline, CPSAT.takes)
-    form = expand(form, deadline, partial(_is_safe, form))
+    form = expand(form, deadline, partial(is_safe, form))
     parameters, largest = {}, _largest(form)
     if largest >= NARROW:
         # Neighbourhood searches presolve their parts whatever they are told.
@@ -81,7 +81,7 @@ def fitted(form: NormalForm, deadline: Deadline) -> Fitted:
     return Fitted(form, shifts[1 : form.declared + 1], parameters)
 
 
-def _is_safe(form: NormalForm, compound: Compound) -> bool:
+def is_safe(form: NormalForm, compound: Compound) -> bool:
     if isinstance(compound, Rectangles):
         return _magnitude(compound, form) < LARGEST_RECTANGLES
     if not isinstance(compound, Schedule) or compound.is_exclusive(form.lo, form.hi):

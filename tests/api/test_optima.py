@@ -180,8 +180,8 @@ def maxsat(weights):
 
 
 @pytest.mark.parametrize("weights", [1, 9])
-def test_maxsat_goes_to_rc2_and_another_engine_confirms_it(weights, monkeypatch):
-    m, least = maxsat(weights)
+def test_maxsat_goes_to_rc2_and_another_engine_confirms_it(weights, monkeypatch, tmp_path):
+    (m, least), search = maxsat(weights), rc2.search
     monkeypatch.setattr(tuning, "CORES_ALONE", 60)
     monkeypatch.setattr(
         optimum.Optimum, "relax", lambda own: setattr(own._state, "linearity", Linearity())
@@ -194,9 +194,11 @@ def test_maxsat_goes_to_rc2_and_another_engine_confirms_it(weights, monkeypatch)
     monkeypatch.setattr(rc2, "search", lambda task, report: _claiming(np.ones((1, 10), int)))
     with pytest.raises(ferz.VerificationError, match="rc2 search claimed an optimum"):
         ferz.solve(m, workers=2)
-    monkeypatch.undo()
-    m.add(m["x"][0] & ~m["x"][0])
-    assert ferz.solve(m, workers=2).status == "infeasible"
+    monkeypatch.setattr(rc2, "search", search)
+    m.add(m["x"][:3] != np.roll(m["x"][:3], 1))
+    monkeypatch.setattr(tuning, "OPTIMISING", tuning.Effort(0, 0, 0, 0))
+    assert ferz.solve(m, workers=2, save=tmp_path / "none.zip").status == "infeasible"
+    assert ferz.verify(tmp_path / "none.zip").status == "infeasible"
 
 
 def _claiming(solutions):

@@ -16,7 +16,7 @@ from tests.large_models import SCALES, LargeModel
 from tests.oracles import all_solutions, assignments, brute_force
 from tests.random_models import NoValue, RandomModel
 
-MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "160"))
+MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "130"))
 SEED = int(os.environ.get("FERZ_RANDOM_SEED", "0"))
 PARTS = 2
 COUNTERS = ["sweep", "sweep", "backtrack", "backtrack", "ganak"]

@@ -1,6 +1,7 @@
 """What the battery's single cases leave out: arrays of constraints, arguments, and users' own."""
 
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
@@ -76,12 +77,19 @@ def test_optional_rectangles_lose_no_optimum():
     assert ferz.solve(m, backend="cpsat", confirm=False).objective == -4
 
 
-def test_a_frozenset_is_several_states_unless_it_names_one():
-    for moves, count in (({("b", 1): "b"}, 4), ({("b", 1): "b", (frozenset("ab"), 1): "b"}, 1)):
-        m = ferz.Model()
-        x = m.int_var("x", 0, 3, shape=4)
-        m.add(ferz.regular(x, moves | {("a", 0): frozenset("ab")}, "a", ["b"]))
-        assert ferz.count(m).count == count
+def test_a_frozenset_names_one_state():
+    x, moves = ferz.Model().int_var("x", 0, 3, shape=4), {("a", 0): frozenset("ab"), ("b", 1): "b"}
+    with pytest.raises(ferz.InputError, match="for several give a set"):
+        ferz.regular(x, moves, "a", ["b"])
+    assert ferz.regular([0, 1], moves | {(frozenset("ab"), 1): "b"}, "a", ["b"]).literal == 0
+
+
+def test_an_exported_proto_leaves_out_what_cpsat_gets_wrong(tmp_path):
+    m = ferz.Model()
+    x, b = m.int_var("x", 0, 2, shape=3), m.bool_var("b", shape=3)
+    m.add(ferz.no_overlap_2d(x, x[::-1], 2 * b, 2), ferz.cumulative(x, 2, x[::-1], 2))
+    ferz.export(m, tmp_path / "model.pbtxt")
+    assert not re.search("no_overlap_2d|cumulative", (tmp_path / "model.pbtxt").read_text())
 
 
 def test_counting_constraints_give_certificates():
@@ -195,6 +203,27 @@ def test_a_users_constraint_reaches_processes_that_never_registered_it(spread):
     m = spread_out(spread)
     with loky.ProcessPoolExecutor(1) as executor:
         assert ferz.count(m, executor=executor).count == ferz.count(m).count
+
+
+def test_a_decomposition_that_reads_a_global_gets_no_stale_answer(spread, tmp_path):
+    def light(x, slack=0):
+        return (x - 2000).sum() <= most + (x - 2000).prod() * slack
+
+    def model():
+        m = ferz.Model()
+        m.add(own(m.int_var("x", 2000, 2001, shape=6)))
+        return m
+
+    most, own = 1, ferz.constraint("light", light, light)
+    first = model()
+    assert ferz.count(first, checkpoint=tmp_path / "count", workers=1).count == 7
+    most = 2
+    with pytest.raises(ferz.InputError, match="has changed since"):
+        ferz.count(first)
+    with pytest.raises(ferz.InputError, match="another model"):
+        ferz.count(model(), checkpoint=tmp_path / "count", workers=1)
+    with pytest.raises(ferz.InputError, match="not None"):
+        own(first["x"], slack=None)
 
 
 def test_the_battery_passes_a_right_decomposition_and_no_wrong_one(spread):

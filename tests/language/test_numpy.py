@@ -40,6 +40,8 @@ np.convolve(y, [1, 2]); np.block([[x], [W]]); np.insert(y, 1, 7); np.apply_along
 np.zeros_like(x); np.ones_like(y); np.take(x, y - 1, axis=-1); np.take(x, y); np.take(y, -1)
 np.take_along_axis(x, x % 3, 1); np.take_along_axis(W, x % 2, 0); np.take(y, b)
 np.triu_indices_from(x[:, :2]); np.tril_indices_from(x[:, :2]); np.full(2, y[0], dtype=object) + 0
+np.ones_like(b); np.insert(W[0], 1, y[0]); np.apply_along_axis(np.max, 1, x)
+np.apply_along_axis(lambda row: row[:2] == 2, 1, x); np.apply_along_axis(np.any, 0, b)
 np.flip(m=x); np.roll(a=y, shift=1); np.sum(x, out=None); x.tolist()
 """
 TEXTS = [each.strip() for line in SAME.strip().splitlines() for each in line.split(";")]
@@ -80,6 +82,8 @@ def test_each_function_has_numpys_meaning(fixed):
         ("np.pad(y, 1, 'mean')", "np.pad does not work"),
         ("np.reshape(x, 4)", "np.reshape: cannot reshape"),
         ("np.float64(2) * x", "is a float"),
+        ("np.copyto(x + 0, 0)", "never changes"),
+        ("np.take(x, 0, axis=2)", "axis 2 is out of bounds"),
         ("X / x", "write `//`"),
     ],
 )

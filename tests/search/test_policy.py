@@ -27,7 +27,7 @@ from ferz.search.situation import (
     Searching,
     Structure,
 )
-from ferz.solvers.engines import BACKTRACK, BRANCHING, CPSAT, HIGHS, SAT, SWEEP
+from ferz.solvers.engines import BACKTRACK, BRANCHING, CPSAT, HIGHS, RC2, SAT, SWEEP
 from ferz.solvers.protocol import Forecast
 
 PLAIN = {
@@ -237,6 +237,34 @@ def test_a_hopeless_listing_leaves_the_sweep_no_limit():
 
 
 LINEAR, SCHEDULE, OTHER = Linearity(True, 0, 1e3), Linearity(True, 0.5, 1e3), Linearity(False, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("given", "measures", "linearity", "searches", "seconds", "expected"),
+    [
+        ({}, {"is_maxsat": True}, OTHER, {}, 0.01, "Search (rc2)"),
+        ({}, {"is_maxsat": True}, LINEAR, {}, 0.01, "Bound (branching)"),
+        ({"cores": 1}, {"is_maxsat": True}, OTHER, {}, 0.01, "Search (sat)"),
+        ({}, {}, OTHER, {RC2: Phase.RUNNING}, 0.01, "Search (rc2)"),
+        ({}, {}, OTHER, {RC2: Phase.RUNNING}, 1, "Search (cpsat)"),
+        ({}, {}, OTHER, {RC2: Phase.RUNNING, CPSAT: Phase.RUNNING}, 1, "Search (rc2)"),
+        ({}, {}, OTHER, {RC2: Phase.REFUSED}, 0.01, "Search (cpsat)"),
+        ({}, {}, OTHER, {SAT: Phase.RUNNING}, 1, "Search (sat)"),
+        ({}, {}, OTHER, {SAT: Phase.REFUSED}, 1, "Search (cpsat)"),
+        ({}, {"all_different": True}, OTHER, {}, 0.01, "Search (cpsat)"),
+        ({}, {"widest_sum": 1000}, OTHER, {}, 0.01, "Search (cpsat)"),
+    ],
+)
+def test_what_opens_the_search_for_an_optimum(
+    given, measures, linearity, searches, seconds, expected
+):
+    history = after(seconds, found=0)
+    history.features, history.optimising = (
+        features(widest_in_cnf=9, **measures),
+        Optimising(linearity),
+    )
+    history.searches = {engine: Searching(phase) for engine, phase in searches.items()}
+    assert told(request(Goal.BEST, **given), history) == expected
 
 
 def optimising(linearity, seconds=0.1, claimed=None, widest_in_cnf=1000, **state):

@@ -91,7 +91,9 @@ def test_only_what_is_listed_runs(name):
     constraints = {each for each in modules if each.startswith("ferz.constraints.")}
     assert set(map(file_of, modules - constraints)) <= documented()[label][0]
     if label == "certificate":
-        used = {block.operation.define.__module__ for block in archive.statement.blocks}
+        operations = (block.operation for block in archive.statement.blocks)
+        own = (part for each in operations for part in (each.define, each.is_valid))
+        used = {getattr(each, "func", each).__module__ for each in own}
         graph = grimp.build_graph("ferz", cache_dir=None)
         used = used.union(*map(graph.find_modules_directly_imported_by, used))
         # An optimum adds a comparison.

@@ -30,8 +30,8 @@ def bounders(request: Request, history: History) -> list[Capabilities]:
         will_do = engine not in (HIGHS, CPSAT) or request.confirm != "require"
         return fits and will_do and not state.route(engine).ended
 
-    by_cores = [CPSAT] * (history.claimant is RC2)
-    ranked = [*filter(is_open, by_cores + _suited(linear, history.features))]
+    suited, by_cores = _suited(linear, history.features), [CPSAT] * (history.claimant is RC2)
+    ranked = [*filter(is_open, suited[:2] + by_cores + suited[2:])]
     return ranked if ranked or state.agreed else [*filter(is_open, [SAT])]
 
 
