@@ -98,7 +98,7 @@ class Model:
                 self._cut_back(*before)
                 raise
             return variable
-        if np.iterable(lo) or np.iterable(hi):
+        if not type(lo) is type(hi) is int and (np.iterable(lo) or np.iterable(hi)):
             return self._declare(name, *by_element(name, lo, hi, shape), boolean=False)
         lo = whole_number(lo, f"the lower bound of {name!r}")
         hi = whole_number(hi, f"the upper bound of {name!r}", lo)

@@ -52,9 +52,9 @@ ADVICE = {
 def _operate(own: str, reflected: str, left: Any, right: Any) -> Any:
     """numpy also comes here for `weights * x`, which must write what `x * weights` does."""
     if isinstance(left, Expression):
-        return getattr(left, f"__{own}__")(right)
+        return getattr(left, own)(right)
     is_number = isinstance(left, np.ndarray) and not left.ndim
-    return getattr(right, f"__{reflected}__")(left[()] if is_number else left)
+    return getattr(right, reflected)(left[()] if is_number else left)
 
 
 def _truth(values: Any) -> Any:
@@ -63,7 +63,7 @@ def _truth(values: Any) -> Any:
 
 
 UFUNCS: dict[Any, Callable[..., Any]] = {
-    **{ufunc: partial(_operate, *names) for ufunc, names in OPERATORS.items()},
+    **{ufunc: partial(_operate, f"__{a}__", f"__{b}__") for ufunc, (a, b) in OPERATORS.items()},
     np.matmul: lambda left, right: as_array(left) @ right,
     np.negative: operator.neg,
     np.positive: operator.pos,
@@ -323,16 +323,16 @@ def _refusal(function: Any, why: str | None = None, method: str = "__call__") ->
 
 
 def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-    if (function := UFUNCS.get(ufunc)) is None or method not in ("__call__", "outer"):
+    if (function := UFUNCS.get(ufunc)) and method == "__call__" and not keywords:
+        return function(*inputs)
+    if function is None or method not in ("__call__", "outer"):
         raise _refusal(ufunc, None, method)
     if "out" in keywords:
         raise _refusal(ufunc, "a numpy array cannot hold them, so write `a = a + x` for `a += x`")
     for keyword in keywords:
         raise _refusal(ufunc, f"it takes no {keyword}=")
-    if method == "outer":
-        left, right = map(as_array, inputs)
-        inputs = left.reshape(left.shape + (1,) * right.ndim), right
-    return function(*inputs)
+    left, right = map(as_array, inputs)
+    return function(left.reshape(left.shape + (1,) * right.ndim), right)
 
 
 def _array_function(self: Any, function: Any, types: Any, given: Any, keywords: Any) -> Any:

@@ -100,8 +100,8 @@ STALLED, SAT_SHARES = 0.02, 3
 JOINING, ALONE = 0.04, 0.3
 # With agreement in hand, a proof has this long after the claim, or this share of the search's time.
 GRACE, GRACE_SHARE = 0.02, 0.25
-# RC2 has this long before CP-SAT joins it.
-CORES_ALONE = 0.15
+# CP-SAT joins RC2 once the call has taken this long.
+CORES_ALONE = 0.08
 # Rounds of forced bounds. The first few do all that a linear programme would not do itself.
 ROUNDS_BEFORE_BRANCHING, ROUNDS_BEFORE_ENCODING = 3, 200
 # What SAT takes to load a literal, and the least time that a proof in hand gets for its check.*
