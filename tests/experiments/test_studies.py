@@ -238,6 +238,7 @@ def test_a_killed_study_resumes_with_no_row_lost_or_doubled(tmp_path):
     for stop in (signal.SIGINT, signal.SIGKILL):
         with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
             while len(stored_rows(database) or ()) < len(before) + 10:
+                assert process.poll() is None
                 time.sleep(0.01)
             process.send_signal(stop)
         before = stored()
