@@ -67,5 +67,7 @@ def at_random(patch, random):
     patch.setattr(cubes, "wants_pool", lambda *given: False)
     if random.random() < 0.5:
         only_routes(patch, *random.sample([BRANCHING, HIGHS, SAT], random.randint(1, 2)))
+        # SAT's first try would leave those routes nothing to do.
+        patch.setattr(policy.optimum, "_by_clauses", lambda *given: None)
     if random.random() < 0.3:
         make_sat_pause(patch)

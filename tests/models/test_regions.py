@@ -10,8 +10,11 @@ import pytest
 import ferz
 from ferz.boards.lattices import LATTICES
 from ferz.boards.pieces import as_pieces
+from ferz.core.deadline import NEVER
+from ferz.lowering import lower
 from ferz.models import blocking, covering, knight, packing, tiling
 from ferz.models.laying import Tiles
+from ferz.search.situation import Features
 from tests.boards.test_surfaces import covers
 
 
@@ -324,5 +327,10 @@ def test_a_weak_linear_bound_does_not_hold_up_a_blocking(confirm, label):
         blocking(8, pieces="pentominoes"), confirm=confirm, workers=2, time_limit=120
     )
     assert (result.status, result.objective) == ("optimal", 24)
-    assert (result.evidence, result.backend) == (label, "sat")
-    assert result.stats["solver"] and result.stats["conflicts"]
+    assert result.evidence == label
+    assert result.backend in ("rc2", "sat")
+
+
+def test_a_blocking_is_maxsat_and_a_packing_is_not():
+    forms = (lower(each(6, pieces="T4").statement(), NEVER) for each in (blocking, packing))
+    assert [Features(each).is_maxsat for each in forms] == [True, False]

@@ -168,6 +168,8 @@ def test_a_listing_goes_to_the_sweep_only_if_there_is_room(monkeypatch, actions,
 
 
 def test_a_recount_confirms_a_listing_that_has_no_proof(monkeypatch, actions, backend):
+    # A search that is split confirms its cubes as it goes.
+    monkeypatch.setattr(policy.tuning, "EARLY", 60)
     monkeypatch.setattr(work, "confirm", lambda *given: (UNCONFIRMED, 0))
     result = ferz.count(queens(8), backend=backend, up_to_symmetry=True)
     assert (result.count, result.evidence, result.confirmed_by) == (12, "recount", "recount")
