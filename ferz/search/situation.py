@@ -11,7 +11,7 @@ import numpy as np
 from ferz.constraints.arithmetic import Product
 from ferz.core.deadline import NEVER
 from ferz.core.linear_relaxation import RULES, Facts
-from ferz.core.normal_form import AllDifferent, AtMostOne, Compound, Linear, NormalForm, Table
+from ferz.core.normal_form import AllDifferent, Compound, Linear, NormalForm, Table
 from ferz.core.ragged import alike, totals
 from ferz.core.rows import Rows
 from ferz.lowering import by_occupancy
@@ -147,10 +147,13 @@ class Features:
         # One long sum is the cost itself.
         sums = sum(int((each.sizes > 3).sum()) for each in self._linear)
         narrow = np.sort(form.hi - form.lo)[:-1].max(initial=0) <= FEW_VALUES
-        # In a packing the terms exclude one another, and SAT's bound by occupancy is the quicker.
-        lists = [e.literals for e in form.constraints if isinstance(e, AtMostOne) and not e.exactly]
-        packs = any(np.isin(each.items >> 1, atoms[atoms <= form.declared]).any() for each in lists)
-        return bool(is_boolean and len(atoms) >= FEW_VALUES and sums <= 1 and narrow and not packs)
+        # Packings and coverings go as fast by linear bounds and SAT, which give better evidence.
+        cost = statement.objective.cost.merged(statement.lo, statement.hi)
+        signs = np.unique((cost.coefs > 0) ^ (cost.refs & 1))
+        chooses = (atoms <= form.declared).all() and len(signs) == 1
+        return bool(
+            is_boolean and len(atoms) >= FEW_VALUES and sums <= 1 and narrow and not chooses
+        )
 
     @cached_property
     def unlike_sums(self) -> int:

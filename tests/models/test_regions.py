@@ -327,10 +327,10 @@ def test_a_weak_linear_bound_does_not_hold_up_a_blocking(confirm, label):
         blocking(8, pieces="pentominoes"), confirm=confirm, workers=2, time_limit=120
     )
     assert (result.status, result.objective) == ("optimal", 24)
-    assert result.evidence == label
-    assert result.backend in ("rc2", "sat")
+    assert (result.evidence, result.backend) == (label, "sat")
+    assert result.stats["solver"] and result.stats["conflicts"]
 
 
-def test_a_blocking_is_maxsat_and_a_packing_is_not():
+def test_blockings_and_packings_are_kept_from_rc2():
     forms = (lower(each(6, pieces="T4").statement(), NEVER) for each in (blocking, packing))
-    assert [Features(each).is_maxsat for each in forms] == [True, False]
+    assert [Features(each).is_maxsat for each in forms] == [False, False]
