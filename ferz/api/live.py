@@ -26,6 +26,7 @@ from ferz.lowering import lower
 from ferz.processes.loading import load
 from ferz.search.options import Options
 from ferz.solvers.protocol import Task
+from ferz.verification.ledger import check_rules
 from ferz.verification.witness import check_solutions
 
 RELATIONS = {Op.LE: operator.le, Op.EQ: operator.eq, Op.NE: operator.ne}
@@ -162,8 +163,7 @@ class Live:
             check_solutions(statement, values[None, : statement.declared])
         if not all(each.holds(values) for each in assumed):
             raise VerificationError("a solution breaks an assumption")
-        if self._scope.rules and (broken := self._scope.rules(values[None])):
-            raise VerificationError(f"a solution of the model breaks the puzzle's rules: {broken}")
+        check_rules(self._scope.rules, values[None])
         return Solution(self._scope.view, values)
 
 

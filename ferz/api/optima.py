@@ -42,11 +42,15 @@ def _within(options: Options, deadline: Deadline, **own: Any) -> Options:
     return options.until(deadline, **own)
 
 
+def _weakest(results: Sequence[Result]) -> Evidence | None:
+    claims = [each.evidence for each in results if each.evidence]
+    return max(claims, key=lambda each: each.weakness, default=None)
+
+
 def _resting_on(result: Result, stages: Sequence[Result]) -> Result:
     """The stages matter only to a claim that there is nothing more, or nothing better."""
-    claims = [each.evidence for each in (result, *stages) if each.evidence]
     if result.evidence not in (None, Evidence.WITNESS):
-        result = replace(result, evidence=max(claims, key=lambda each: each.weakness))
+        result = replace(result, evidence=_weakest([result, *stages]))
     seconds = sum(each.stats["seconds"] for each in (*stages, result) if each.stats)
     return replace(result, stages=tuple(stages), stats=result.stats | {"seconds": seconds})
 
@@ -176,15 +180,14 @@ class Front:
         if complete and not points:
             return searches[-1]
         stages = [stage for each in searches for stage in each.stages or [each]]
-        claims = [each.evidence for each in (searches if complete else points) if each.evidence]
-        result = Result(
+        return Result(
             status=Status.OPTIMAL if complete else Status.SATISFIABLE if points else Status.UNKNOWN,
-            evidence=max(claims, key=lambda each: each.weakness, default=None),
+            evidence=_weakest(searches if complete else points),
             backend=self.backend,
             solution=points[0].solution if points else None,
             found=len(points),
             complete=complete,
             timed_out=any(each.timed_out for each in searches),
             stats={"seconds": sum(each.stats["seconds"] for each in searches)},
+            stages=tuple(stages),
         )
-        return replace(result, stages=tuple(stages))

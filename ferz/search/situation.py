@@ -147,13 +147,12 @@ class Features:
         # One long sum is the cost itself.
         sums = sum(int((each.sizes > 3).sum()) for each in self._linear)
         narrow = np.sort(form.hi - form.lo)[:-1].max(initial=0) <= FEW_VALUES
+        if not (is_boolean and len(atoms) >= FEW_VALUES and sums <= 1 and narrow):
+            return False
         # Packings and coverings go as fast by linear bounds and SAT, which give better evidence.
         cost = statement.objective.cost.merged(statement.lo, statement.hi)
         signs = np.unique((cost.coefs > 0) ^ (cost.refs & 1))
-        chooses = (atoms <= form.declared).all() and len(signs) == 1
-        return bool(
-            is_boolean and len(atoms) >= FEW_VALUES and sums <= 1 and narrow and not chooses
-        )
+        return not ((atoms <= form.declared).all() and len(signs) == 1)
 
     @cached_property
     def unlike_sums(self) -> int:

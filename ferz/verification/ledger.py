@@ -51,9 +51,13 @@ def checked(question: Question, solutions: Ints) -> Ints:
 
 def _by_the_rules(question: Question, solutions: Ints) -> Ints:
     solutions = solutions.astype(question.statement.dtype, copy=False)
-    if question.rules and len(solutions) and (broken := question.rules(solutions)):
-        raise VerificationError(f"a solution of the model breaks the puzzle's rules: {broken}")
+    check_rules(question.rules, solutions)
     return solutions
+
+
+def check_rules(rules: Callable[[Ints], object] | None, solutions: Ints) -> None:
+    if rules and len(solutions) and (broken := rules(solutions)):
+        raise VerificationError(f"a solution of the model breaks the puzzle's rules: {broken}")
 
 
 class Ledger:
