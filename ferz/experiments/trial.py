@@ -24,7 +24,7 @@ from ferz.search.confirmation import UNCONFIRMED
 from ferz.search.options import Options
 from ferz.search.situation import Goal
 from ferz.solvers.engines import ENGINES, SAT
-from ferz.verification import CHECKER
+from ferz.verification.completeness import compile_checker
 
 # Takes fields of the run's row as they become known, so that a run that is killed keeps them.
 Tell = Callable[..., None]
@@ -69,9 +69,9 @@ class Trial:
         has_shortcuts = chosen.shortcuts and self.task != "encode"
         backend = SAT.name if self.task == "encode" else chosen.backend
         for engine in ENGINES.values() if has_shortcuts else [ENGINES[backend]]:
-            engine.warm(NEVER)
-        if has_shortcuts or self.wants_proof:
-            load(CHECKER, NEVER)
+            engine.warm(None, NEVER)
+        for binary in (True, False) if has_shortcuts or self.wants_proof else ():
+            compile_checker(NEVER, binary)
         # numpy loads its parts only when they are first used.
         for name in ("numpy.random", "numpy.ma", "psutil"):
             load(name, NEVER)

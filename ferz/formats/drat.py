@@ -6,7 +6,7 @@ import numpy as np
 
 from ferz.core.claim import Proof
 from ferz.core.errors import VerificationError
-from ferz.core.kernels import kernel
+from ferz.core.kernels import inner, interpreted
 from ferz.core.ragged import Ints
 
 ADD, DELETE, COMMENT, MINUS, ZERO, NINE, SPACE, NEWLINE = b"adc-09 \n"
@@ -17,19 +17,20 @@ FRAT_START = re.compile(rb"o \d+ ")
 FRAT_STEP = re.compile(rb"^(?:a|(d)) \d+((?: +-?[1-9]\d*)* +0\s)", re.MULTILINE)
 
 
-def read_drat(data: bytes | memoryview, binary: bool) -> Proof:
+def read_drat(data: bytes | memoryview, binary: bool, compiled: bool = True) -> Proof:
     if not binary and FRAT_START.match(data):
         data = b"".join(map(b"".join, FRAT_STEP.findall(data)))
     raw = np.frombuffer(data, np.uint8)
     # Every literal takes a byte or more, and every step two. Untouched pages cost nothing.
     literals, deletions = np.empty(len(raw), np.int32), np.zeros(len(raw) // 2 + 1, bool)
-    size, steps, fault = (_read_binary if binary else _read_text)(raw, literals, deletions)
+    read = _read_binary if binary else _read_text
+    size, steps, fault = (read if compiled else interpreted(read))(raw, literals, deletions)
     if fault >= 0:
         raise VerificationError(f"the proof is malformed or cut short at byte {fault:,}")
     return Proof(literals[:size], deletions[:steps])
 
 
-@kernel
+@inner
 def _read_binary(raw: Ints, literals: Ints, deletions: Ints) -> tuple[int, int, int]:
     """A step is `a` or `d`, then 2 * variable + sign for each literal, 7 bits a byte, then 0."""
     size = steps = number = shift = 0
@@ -57,7 +58,7 @@ def _read_binary(raw: Ints, literals: Ints, deletions: Ints) -> tuple[int, int, 
     return size, steps, len(raw) if in_step else -1
 
 
-@kernel
+@inner
 def _read_text(raw: Ints, literals: Ints, deletions: Ints) -> tuple[int, int, int]:
     """A step is an optional `d`, then its literals, then 0. `c` starts a comment between steps."""
     size = steps = at = 0

@@ -1,40 +1,50 @@
-"""Importing heavy modules late, and without going deaf to the clock or to Ctrl-C."""
+"""Importing and compiling late, and without going deaf to the clock or to Ctrl-C."""
 
+from collections.abc import Callable, Hashable
+from functools import partial
 from importlib import import_module
 from time import monotonic
 from types import ModuleType
+from typing import Any, TypeVar, cast
 
 from ferz.core.deadline import Deadline
 from ferz.processes.threads import watched
 
-_loaded: dict[str, ModuleType] = {}
+T = TypeVar("T")
+
+_done: dict[tuple[Hashable, ...], Any] = {}
 _seconds: list[float] = []
 
 
-def is_loaded(name: str) -> bool:
-    return name in _loaded
+def once(deadline: Deadline, job: Callable[..., T], *arguments: Hashable) -> T:
+    """What a job gave when this process first ran it with these arguments.
+
+    It runs in a thread: the libraries lose or garble a Ctrl-C that lands in their start-up.
+    """
+    if (job, *arguments) not in _done:
+        deadline.check()
+        begun = monotonic()
+        _done[job, *arguments] = watched([partial(job, *arguments)], deadline)[0]
+        _seconds.append(monotonic() - begun)
+    return cast(T, _done[job, *arguments])
 
 
 def seconds_loading() -> float:
-    """How long `load` has taken in all."""
+    """How long such jobs have taken in all."""
     return sum(_seconds)
 
 
 def load(name: str, deadline: Deadline) -> ModuleType:
-    """Import a module, and run its `warm_up` if it has one.
+    """Import a module, and run its `warm_up` if it has one."""
+    return once(deadline, _start, name)
 
-    This is done in a thread: the libraries lose or garble a Ctrl-C that lands in their start-up.
-    """
 
-    def start() -> ModuleType:
-        module = import_module(name)
-        if hasattr(module, "warm_up"):
-            module.warm_up()
-        return module
+def is_loaded(name: str) -> bool:
+    return (_start, name) in _done
 
-    if name not in _loaded:
-        deadline.check()
-        begun = monotonic()
-        _loaded[name] = watched([start], deadline)[0]
-        _seconds.append(monotonic() - begun)
-    return _loaded[name]
+
+def _start(name: str) -> ModuleType:
+    module = import_module(name)
+    if hasattr(module, "warm_up"):
+        module.warm_up()
+    return module

@@ -3,16 +3,15 @@
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from time import monotonic
-from typing import Any
 
 from ferz.core.claim import Claim
 from ferz.core.deadline import Deadline
 from ferz.core.errors import TimeLimitError, TooLargeError, VerificationError
-from ferz.processes.loading import load
+from ferz.processes.loading import seconds_loading
 from ferz.search import policy
 from ferz.solvers.engines import Capabilities
 from ferz.solvers.protocol import Report, Task, advance
-from ferz.verification import CHECKER
+from ferz.verification.completeness import Reference
 from ferz.verification.evidence import CountGrounds, Evidence
 from ferz.verification.ledger import Ledger
 
@@ -40,14 +39,17 @@ def confirm(
     """The confirmation, and the seconds that it took. Without a budget it is a proof, or raises."""
     routes = policy.cubes.routes(claimant, claim.drat is not None, task.under_test)
     setbacks = () if budget is None else (TimeLimitError, TooLargeError)
-    try:
-        checker: Any = load(CHECKER, task.deadline) if routes else None
-    except setbacks:
-        return UNCONFIRMED, 0.0
-    started, whole, confirmation = monotonic(), task.deadline.within(budget), UNCONFIRMED
-    seconds, solutions = whole.remaining, ledger.solutions()
+    started, seconds = monotonic() - seconds_loading(), task.deadline.within(budget).remaining
+    confirmation, solutions = UNCONFIRMED, ledger.solutions()
+
+    def spent() -> float:
+        return monotonic() - seconds_loading() - started
+
+    def until(share: float) -> Deadline:
+        return task.deadline.within(None if budget is None else share * seconds - spent())
+
     for route in routes:
-        deadline = whole if budget is None else Deadline(started + route.share * seconds)
+        deadline = until(route.share)
         with suppress(*setbacks):
             if claim.drat is None or not route.with_proof:
                 again = Task(
@@ -68,16 +70,17 @@ def confirm(
             if route.with_proof:
                 if "reference" not in task.cache:
                     tested = task.cache["cnf"] if task.under_test else None
-                    task.cache["reference"] = checker.Reference(
-                        task.form, task.over, deadline, under_test=tested
-                    )
-                checked = task.cache["reference"].check(
-                    task.cube, solutions, ledger.cost, claim, deadline, task.workers
+                    task.cache["reference"] = Reference(task.form, task.over, deadline, tested)
+                reference = task.cache["reference"]
+                compiled = reference.prepare(claim, solutions, task.deadline)
+                deadline = until(route.share)
+                checked = reference.check(
+                    task.cube, solutions, ledger.cost, claim, deadline, task.workers, compiled
                 )
                 confirmation = Confirmation(Evidence.PROOF, route.engine.name, checked)
         if confirmation is not UNCONFIRMED:
             break
-    return confirmation, monotonic() - started
+    return confirmation, max(0, spent())
 
 
 def _nothing_more(second: Capabilities, task: Task, first: Capabilities, ledger: Ledger) -> Claim:

@@ -17,6 +17,7 @@ from ferz.core.errors import (
     UnsupportedError,
     VerificationError,
 )
+from ferz.core.kernels import numba_is_loaded
 from ferz.core.notation import in_decimal
 from ferz.core.ragged import ints
 from ferz.search import actions as do
@@ -68,20 +69,20 @@ class Counters:
         try:
             counting.forecast = counting.forecast or engine.load(whole).plan(task)
             if isinstance(action, do.Estimate):
-                counting.estimate = engine.warm(whole).estimate(task)
+                counting.estimate = engine.warm(task, whole).estimate(task)
             elif isinstance(action, do.Count):
                 self._attempt(action, task, counting, progress)
         except TimeLimitError:
             whole.check()
         except SETBACKS as error:
             self._put_out(action, counting, error)
-        history.warm |= engine.recounted and engine.is_warm
+        history.warm |= numba_is_loaded()
 
     def _attempt(
         self, action: do.Count, task: Task, counting: Counting, progress: Progress
     ) -> None:
         history = self._history
-        engine, begun = action.engine.warm(task.deadline), monotonic()
+        engine, begun = action.engine.warm(task, task.deadline), monotonic()
         counting.attempts, counting.began = counting.attempts + 1, history.searched
         counting.confirming = action.confirming
         deadline = replace(task.deadline, at=task.deadline.within(action.seconds).at)

@@ -19,6 +19,7 @@ from ferz.core.errors import (
     VerificationError,
     expect,
 )
+from ferz.core.kernels import numba_is_loaded
 from ferz.core.notation import in_decimal
 from ferz.core.ragged import Ints
 from ferz.encodings.registry import resolve
@@ -47,7 +48,7 @@ from ferz.search.structure import survey
 from ferz.search.symmetries import establish
 from ferz.search.work import Job
 from ferz.solvers.arguments import find_certificate
-from ferz.solvers.engines import BACKTRACK, RC2, SWEEP, Capabilities
+from ferz.solvers.engines import RC2, Capabilities
 from ferz.solvers.protocol import Hint, Progress, Report, Stats
 from ferz.solvers.weights import find_weights
 from ferz.verification.archive import Origin
@@ -76,7 +77,7 @@ class Run:
         self._model, self.goal, self._over = model, goal, over
         self._options, self._rules, self.origin = options, rules, origin
         self.backend = options.engine.name if options.engine else options.backend
-        self.history = History(warm=SWEEP.is_warm or BACKTRACK.is_warm)
+        self.history = History(warm=numba_is_loaded())
         # Set once it is known that there are no more solutions.
         self.confirmation: Confirmation | None = None
         self.timed_out = False

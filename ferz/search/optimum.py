@@ -18,7 +18,7 @@ from ferz.core.linear_relaxation import Facts, linear_facts
 from ferz.core.ragged import Ints, ints
 from ferz.encodings.cnf import encode
 from ferz.lowering import lower
-from ferz.processes.loading import load, seconds_loading
+from ferz.processes.loading import seconds_loading
 from ferz.search import actions as do
 from ferz.search.confirmation import UNCONFIRMED, Confirmation
 from ferz.search.context import Context
@@ -26,8 +26,8 @@ from ferz.search.policy import tuning
 from ferz.search.situation import Bounding, Linearity
 from ferz.solvers.engines import BRANCHING, CPSAT, HIGHS, SAT, Capabilities
 from ferz.solvers.protocol import Aim, Report, Task, advance
-from ferz.verification import CHECKER
 from ferz.verification.bounds import Premises, narrowed
+from ferz.verification.completeness import Reference
 from ferz.verification.derivation import check_derivation
 from ferz.verification.evidence import Evidence
 from ferz.verification.ledger import Batch, Ledger
@@ -235,12 +235,11 @@ class Optimum:
         """If the proof is not checked in time, SAT has still agreed."""
         seconds = max(self._budget.remaining, tuning.LEAST_CHECKING)
         try:
-            checker, nothing = load(CHECKER, self._deadline), np.zeros((0, len(best)), int)
-            deadline = self._deadline.within(seconds)
-            reference = checker.Reference(task.form, task.over, deadline, task.cache["cnf"])
-            checked = reference.check(
-                (), nothing, None, claim, deadline, self._context.request.cores
-            )
+            deadline, nothing = self._deadline.within(seconds), np.zeros((0, len(best)), int)
+            reference = Reference(task.form, task.over, deadline, task.cache["cnf"])
+            left, compiled = deadline.remaining, reference.prepare(claim, nothing, self._deadline)
+            deadline, cores = self._deadline.within(left), self._context.request.cores
+            checked = reference.check((), nothing, None, claim, deadline, cores, compiled)
         except (TimeLimitError, TooLargeError):
             if self._required:
                 raise

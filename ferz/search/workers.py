@@ -10,11 +10,10 @@ from time import monotonic
 from ferz.core.deadline import NEVER, Deadline
 from ferz.encodings.registry import adopt, users_encodings
 from ferz.processes.executors import Pool
-from ferz.processes.loading import load
 from ferz.search import policy
 from ferz.search.work import Confirming, Job, Outcome, Part, Work, gathered
 from ferz.solvers.engines import Capabilities
-from ferz.verification import CHECKER
+from ferz.verification.completeness import compile_checker
 from ferz.verification.ledger import Batch
 
 Done = tuple[Batch, Outcome]
@@ -34,8 +33,8 @@ def _job(token: str, payload: bytes) -> Job:
 
 def _prepare(engine: Capabilities, confirming: bool, deadline: Deadline = NEVER) -> None:
     engine.load(deadline)
-    if confirming:
-        load(CHECKER, deadline)
+    if confirming and not engine.recounted:
+        compile_checker(deadline)
 
 
 def _run(

@@ -6,8 +6,8 @@ from typing import Literal, cast
 
 from ferz.core.deadline import Deadline
 from ferz.core.normal_form import Compound
-from ferz.processes.loading import is_loaded, load
-from ferz.solvers.protocol import Engine
+from ferz.processes.loading import load
+from ferz.solvers.protocol import Engine, Task
 
 # "count" is counting without listing, and "bound" is optimising on the statement's linear facts.
 Verb = Literal["find", "optimise", "list", "count", "bound"]
@@ -33,8 +33,6 @@ class Capabilities:
     takes_cubes: bool = True
     # Whether it keeps its pace however many solutions it has ruled out.
     incremental: bool = False
-    # The module of its compiled loops, if a count can be planned without them.
-    kernels: str | None = None
     # Whether it offers an itinerary. Its search then needs no breaking of symmetry, and no proofs.
     recounted: bool = False
     # Whether its count goes on in another process between attempts.
@@ -48,13 +46,12 @@ class Capabilities:
     def load(self, deadline: Deadline) -> Engine:
         return cast(Engine, load(self.module, deadline))
 
-    @property
-    def is_warm(self) -> bool:
-        return is_loaded(self.kernels or self.module)
-
-    def warm(self, deadline: Deadline) -> Engine:
-        load(self.kernels or self.module, deadline)
-        return self.load(deadline)
+    def warm(self, task: Task | None, deadline: Deadline) -> Engine:
+        """Also compile what it needs to count this task, or else for any task."""
+        engine = self.load(deadline)
+        if hasattr(engine, "compile_for"):
+            engine.compile_for(task, deadline)
+        return engine
 
 
 SAT = Capabilities(
@@ -82,7 +79,6 @@ SWEEP = Capabilities(
     native=("loop",),
     most_values=4096,
     takes_cubes=False,
-    kernels="ferz.solvers.sweep",
     recounted=True,
 )
 BACKTRACK = Capabilities(

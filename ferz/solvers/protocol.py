@@ -137,6 +137,9 @@ class Engine(Protocol):
     def plan(self, task: Task) -> Forecast:
         """Get ready to count."""
 
+    def compile_for(self, task: Task | None, deadline: Deadline) -> None:
+        """Only where the kernels that a count needs depend on the task. None stands for any."""
+
     def count(self, task: Task, report: Report, progress: Progress, warn: bool) -> int:
         """With `warn`, it logs a warning as soon as its memory looks too small."""
 

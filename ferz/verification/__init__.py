@@ -1,5 +1,4 @@
 """The checks that every answer passes through. Nothing here imports an engine."""
 
-# The modules that check clausal proofs and recount. They need numba, so they are loaded by name.
-CHECKER = "ferz.verification.completeness"
+# It is loaded by name, which compiles its kernels.
 RECOUNT = "ferz.verification.recount"

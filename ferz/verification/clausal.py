@@ -14,12 +14,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64, uint32, uint64
 
 from ferz.core.claim import Proof
 from ferz.core.deadline import NEVER, Deadline
 from ferz.core.errors import VerificationError
-from ferz.core.kernels import inlined, inner, kernel
+from ferz.core.kernels import inlined, inner, int64, interpreted, uint32, uint64
 from ferz.core.ragged import Ints
 from ferz.processes.threads import watched
 
@@ -32,11 +31,17 @@ MAX_LITERALS = 1 << 30
 
 
 def check_refutation(
-    variables: int, formula: Ints, proof: Proof, deadline: Deadline = NEVER, threads: int = 1
+    variables: int,
+    formula: Ints,
+    proof: Proof,
+    deadline: Deadline = NEVER,
+    threads: int = 1,
+    compiled: bool = True,
 ) -> bool:
     """Raise unless the proof refutes `formula`: DIMACS literals, each clause ended by 0.
 
     The proof may bring in new variables. Returns whether it holds with its deletions honoured.
+    Unless `compiled`, Python runs the kernels, a hundred times more slowly but with no wait.
     """
     # The kernel checks no index, so all that it relies on is checked here.
     if len(formula) and (formula.min() < -variables or formula.max() > variables):
@@ -44,8 +49,7 @@ def check_refutation(
     for name, literals in (("formula", formula), ("proof", proof.literals)):
         if len(literals) and literals[-1]:
             raise VerificationError(f"the last clause of the {name} is not ended")
-    steps = len(proof.literals) - np.count_nonzero(proof.literals)
-    if steps != len(proof.deletions):
+    if len(proof.literals) - np.count_nonzero(proof.literals) != len(proof.deletions):
         raise VerificationError("the proof's steps do not match its deletion marks")
     variables, literals = _without_gaps(variables, proof.literals)
     size = len(formula) + len(literals)
@@ -53,15 +57,16 @@ def check_refutation(
         raise VerificationError(f"the formula and proof pass {MAX_LITERALS:,} literals")
 
     formula, literals = (np.ascontiguousarray(each, np.int32) for each in (formula, literals))
-    deletions = np.ascontiguousarray(proof.deletions, bool)
-    shares, rejected = threads if size > SMALL else 1, []
+    inputs = Inputs(formula, literals, np.ascontiguousarray(proof.deletions, bool))
+    is_quick = compiled and size <= SMALL
+    shares, rejected = threads if compiled and not is_quick else 1, []
     # CaDiCaL, run incrementally, brings deleted clauses back without saying so.
-    for deleting in (True, False) if deletions.any() else (True,):
+    for deleting in (True, False) if inputs.deletions.any() else (True,):
         stop = np.zeros(1, np.uint32)
-        replay = partial(_replay, variables, formula, literals, deletions, deleting, stop, shares)
+        replay = partial(_afresh, compiled, variables, inputs, deleting, stop, shares)
         try:
             jobs = [partial(replay, share) for share in range(shares)]
-            verdicts = watched(jobs, deadline) if size > SMALL else [replay(0)]
+            verdicts = [replay(0)] if is_quick else watched(jobs, deadline)
         finally:
             stop[0] = 1
         if all(verdict == REFUTED for verdict in verdicts):
@@ -81,6 +86,13 @@ def _without_gaps(variables: int, literals: Ints) -> tuple[int, Ints]:
     literals = literals.copy()
     literals[new] = np.sign(literals[new]) * (variables + 1 + ranks)
     return variables + len(names), literals
+
+
+class Inputs(NamedTuple):
+    formula: Ints
+    # Those of the proof's steps, and whether each step is a deletion.
+    literals: Ints
+    deletions: Ints
 
 
 class Clauses(NamedTuple):
@@ -121,16 +133,38 @@ def _code(literal: int) -> int:
     return code
 
 
-@kernel
-def _empty_state(variables: int, formula: Ints, literals: Ints, deletions: Ints) -> Clauses:
-    room = np.zeros(2 * variables + 2, np.int64)
-    for literal in formula:
+@inner
+def _count_watches(inputs: Inputs, room: Ints) -> None:
+    """Two places for each occurrence of a code. Code 0 counts the clauses likewise."""
+    for literal in inputs.formula:
         room[_code(literal)] += 2
     step = 0
-    for literal in literals:
-        if not deletions[step]:
+    for literal in inputs.literals:
+        if not inputs.deletions[step]:
             room[_code(literal)] += 2
         step += literal == 0
+
+
+def _afresh(
+    compiled: bool,
+    variables: int,
+    inputs: Inputs,
+    deleting: bool,
+    stop: Ints,
+    shares: int,
+    share: int,
+) -> int:
+    room = np.zeros(2 * variables + 2, np.int64)
+    (_count_watches if compiled else interpreted(_count_watches))(inputs, room)
+    state = _empty_state(room)
+    # A watch takes two places where an occurrence takes one. Untouched pages cost nothing.
+    firsts = state.firsts // 2
+    lists = Occurrences(np.empty(len(state.watches) // 2, np.uint32), firsts, firsts.copy())
+    replay = _replay if compiled else interpreted(_replay)
+    return replay(state, lists, inputs, deleting, stop, shares, share)
+
+
+def _empty_state(room: Ints) -> Clauses:
     clauses = room[0] // 2
     room[0] = 0
     firsts = (np.cumsum(room) - room).astype(np.uint32)
@@ -338,30 +372,25 @@ def _unmark(state: Clauses, clause: int) -> None:
         state.marks[code] = False
 
 
-@kernel
+@inner
 def _replay(
-    variables: int,
-    formula: Ints,
-    literals: Ints,
-    deletions: Ints,
+    state: Clauses,
+    lists: Occurrences,
+    inputs: Inputs,
     deleting: bool,
     stop: Ints,
     shares: int,
     share: int,
 ) -> int:
     """A step of this share that is rejected, which stops the others too, or a negative verdict."""
-    state = _empty_state(variables, formula, literals, deletions)
-    # A watch takes two places where an occurrence takes one. Untouched pages cost nothing.
-    firsts = state.firsts // uint32(2)
-    lists = Occurrences(np.empty(len(state.watches) // 2, np.uint32), firsts, firsts.copy())
     clause, listed, fixed = HEADER, HEADER, 0
-    for source, is_proof in ((formula, False), (literals, True)):
+    for source, is_proof in ((inputs.formula, False), (inputs.literals, True)):
         at = step = 0
         while at < len(source):
             if stop[0]:
                 return STOPPED
             at, bucket = _stage(state, source, at, clause)
-            deletion = is_proof and deletions[step]
+            deletion = is_proof and inputs.deletions[step]
             if deletion and deleting:
                 _delete(state, clause, bucket)
             _unmark(state, clause)

@@ -4,6 +4,7 @@ The formula that the proof must refute is built here, from the normal form, with
 encodings. An engine supplies only reasons, and the clause for each is derived here too.
 """
 
+import math
 from functools import partial
 
 import numpy as np
@@ -18,14 +19,26 @@ from ferz.core.ragged import Ints, Ragged
 from ferz.encodings.cnf import Cnf, encode
 from ferz.encodings.variable_map import Blocker
 from ferz.formats.drat import read_drat
+from ferz.processes.loading import once
 from ferz.processes.threads import watched
 from ferz.verification.clausal import SMALL, check_refutation
 
+# Python checks a process's proofs until that would have taken as many seconds as loading numba.
+PLAIN_SECONDS = 0.25
+# About what it takes for each literal of a formula, and then for each byte of the proof.
+READING, PROPAGATING = 2e-6, 4e-9
 
-def warm_up() -> None:
-    """Have numba load or compile its kernels now, so that this counts against no budget."""
-    read_drat(memoryview(b"a\0"), binary=True)
-    check_refutation(0, np.zeros(1, np.int32), read_drat(memoryview(b"0"), binary=False))
+_plain_seconds = 0.0
+
+
+def compile_checker(deadline: Deadline, binary: bool = True) -> None:
+    once(deadline, _rehearse, binary)
+
+
+def _rehearse(binary: bool) -> None:
+    global _plain_seconds
+    check_refutation(0, np.zeros(1, np.int32), read_drat(memoryview(b""), binary))
+    _plain_seconds = math.inf
 
 
 class Reference:
@@ -74,6 +87,18 @@ class Reference:
             raise VerificationError("a cut is not a proper set of the circuit's nodes")
         return self._cnf.cut_clause(cut)
 
+    def prepare(self, claim: Claim, solutions: Ints, deadline: Deadline) -> bool:
+        """Whether the check is to be compiled. If so that is done now, ahead of any budget."""
+        global _plain_seconds
+        literals = sum(map(len, self._clauses)) + len(solutions) * len(self._blocker.literals)
+        size = len(claim.drat or b"")
+        seconds = READING * (literals + size) + PROPAGATING * literals * size
+        if seconds + _plain_seconds < PLAIN_SECONDS:
+            _plain_seconds += seconds
+            return False
+        compile_checker(deadline, claim.binary)
+        return True
+
     def check(
         self,
         cube: Cube,
@@ -82,15 +107,16 @@ class Reference:
         claim: Claim,
         deadline: Deadline,
         threads: int,
+        compiled: bool = True,
     ) -> Refutation:
         if claim.drat is None:
             raise VerificationError("the claim has no proof")
         formula = self.formula(cube, claim.cuts, solutions, cost, deadline)
-        read = partial(read_drat, claim.drat, claim.binary)
+        read = partial(read_drat, claim.drat, claim.binary, compiled)
         proof = watched([read], deadline)[0] if len(claim.drat) > 100 * SMALL else read()
         if claim.names is not None:
             proof = _renamed(proof, claim.names)
-        if not check_refutation(self.variables, formula, proof, deadline, threads):
+        if not check_refutation(self.variables, formula, proof, deadline, threads, compiled):
             proof = _without_deletions(proof)
         return Refutation(cube, solutions, claim.cuts, self.variables, formula, proof)
 

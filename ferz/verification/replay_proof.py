@@ -12,10 +12,9 @@ from ferz.core.statement import Statement
 from ferz.core.symmetry import Group, Pairs
 from ferz.formats.dimacs import formula_text
 from ferz.lowering import lower
-from ferz.processes.loading import load
-from ferz.verification import CHECKER
 from ferz.verification.archive import Archive, SavedReasons
 from ferz.verification.bounds import Premises, narrowed
+from ferz.verification.completeness import Reference
 from ferz.verification.ledger import Ledger, Question
 from ferz.verification.splits import check_split
 from ferz.verification.symmetry import Matcher, with_symmetry_broken
@@ -66,16 +65,15 @@ def _replay(archive: Archive, group: Group | None, joined: tuple[int, ...], thre
             expect(cost is not None, "only the proof of an optimum starts from its bound")
             searched = _from_the_bound(archive, solutions[0], reasons.rounds)
             solutions, cost = solutions[:0], None
-        reference = reference or load(CHECKER, NEVER).Reference(
-            lower(searched, NEVER, recipe), over, NEVER
-        )
+        reference = reference or Reference(lower(searched, NEVER, recipe), over, NEVER)
         formula, name = (
             reference.formula(cube, cuts, solutions, cost, NEVER),
             f"{folder}/formula.cnf",
         )
         if b"".join(formula_text(reference.variables, formula)) != archive.read(name):
             raise _OtherFormula(f"{name} is not the formula of the model")
-        reference.check(cube, solutions, cost, offered, NEVER, threads)
+        compiled = reference.prepare(offered, solutions, NEVER)
+        reference.check(cube, solutions, cost, offered, NEVER, threads, compiled)
     check_split((), cubes, over)
     if not tally:
         archive.check_claim("infeasible", None)

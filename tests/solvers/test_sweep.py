@@ -296,10 +296,10 @@ def test_listing_is_lazy_and_batched():
 def test_warming_up_leaves_nothing_to_compile():
     kernels = [successors.successors, records.deal, records.merge, records.gather, records.descend]
     sweep.warm_up()
-    assert [len(each.signatures) for each in kernels] == [2, 2, 2, 1, 1]
+    assert [len(each.compiled.signatures) for each in kernels] == [2, 2, 2, 1, 1]
     for model in (knight(5, 6), magic_squares(3), queens(1), knights_paths()):
         sampled(planned(model), sweep.Resources(), 2, 0)
-    assert [len(each.signatures) for each in kernels] == [2, 2, 2, 1, 1]
+    assert [len(each.compiled.signatures) for each in kernels] == [2, 2, 2, 1, 1]
 
 
 def test_planning_loads_no_numba():

@@ -21,12 +21,19 @@ def text(clauses):
 
 def accepts(clauses, proof, variables=None, threads=1):
     formula = np.array([literal for clause in clauses for literal in [*clause, 0]], np.int32)
-    try:
-        steps = read_drat(proof.encode(), binary=False)
-        check_refutation(variables or int(np.abs(formula).max()), formula, steps, threads=threads)
-    except ferz.VerificationError:
-        return False
-    return True
+    variables = variables or int(np.abs(formula).max())
+
+    def verdict(compiled):
+        try:
+            steps = read_drat(proof.encode(), False, compiled)
+            check_refutation(variables, formula, steps, threads=threads, compiled=compiled)
+        except ferz.VerificationError:
+            return False
+        return True
+
+    accepted = verdict(compiled=True)
+    assert len(formula) * len(proof) > 200_000 or verdict(compiled=False) == accepted
+    return accepted
 
 
 def dratify_accepts(clauses, proof):

@@ -53,7 +53,8 @@ def test_nothing_is_saved_for_a_count_cut_short(tmp_path):
 def test_verifying_loads_no_solver():
     code = f"import sys, ferz; ferz.verify({str(STORED / 'optimum.zip')!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert ("numba" in loaded, {"pysolvers", "ortools"} & set(loaded)) == (True, set())
+    assert "ferz.verification.clausal" in loaded
+    assert not {"pysolvers", "ortools"} & set(loaded)
 
 
 def test_the_clausal_files_are_standard():

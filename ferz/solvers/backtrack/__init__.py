@@ -1,6 +1,6 @@
 """The backtracking engine: exact cover by depth-first search on bit sets, on all cores.
 
-It always branches on the item with the fewest options left. Importing it loads numba.
+It always branches on the item with the fewest options left.
 """
 
 from collections.abc import Iterator

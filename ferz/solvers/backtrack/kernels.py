@@ -7,10 +7,7 @@ item that it branches on there and the option that it took. A tried option is no
 
 from typing import NamedTuple
 
-from numba import int64, uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
-
-from ferz.core.kernels import inner
+from ferz.core.kernels import inner, int64, trailing_zeros, uint64
 from ferz.core.ragged import Floats, Ints
 
 # In place of an item to branch on.

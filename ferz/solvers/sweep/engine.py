@@ -5,8 +5,8 @@ import logging
 import numpy as np
 
 from ferz.core.claim import Claim, Itinerary
+from ferz.core.deadline import Deadline
 from ferz.solvers import sweep
-from ferz.solvers.engines import SWEEP
 from ferz.solvers.protocol import Finds, Forecast, Progress, Report, Task
 
 # Listing keeps every layer, at this many bytes for each word of a state.
@@ -23,6 +23,13 @@ def planned(task: Task) -> sweep.Plan:
     return found
 
 
+def compile_for(task: Task | None, deadline: Deadline) -> None:
+    if task:
+        sweep.compile_for(planned(task), sweep.Resources(deadline, weights=task.weights))
+    else:
+        sweep.warm_up(deadline)
+
+
 def resources(task: Task, report: Report, progress: Progress, warn: bool) -> sweep.Resources:
     def advise(trouble: str) -> None:
         if warn:
@@ -32,7 +39,6 @@ def resources(task: Task, report: Report, progress: Progress, warn: bool) -> swe
     def adopt(better: sweep.Plan) -> None:
         task.cache["plan"] = better
 
-    SWEEP.warm(task.deadline)
     task.cache["used"] = report.stats
     return sweep.Resources(
         task.deadline,

@@ -5,9 +5,7 @@ lowest first. A *table* finds records by state. Its length is a power of two, it
 each slot holds the position of a record or EMPTY.
 """
 
-from numba import uint64
-
-from ferz.core.kernels import inner
+from ferz.core.kernels import inner, uint64
 from ferz.core.ragged import Ints
 from ferz.solvers.sweep.successors import Width, words_of
 

@@ -3,10 +3,7 @@
 `layout` explains a state, and `records` the rows that hold one with its count.
 """
 
-from numba import uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
-
-from ferz.core.kernels import inner
+from ferz.core.kernels import inner, trailing_zeros, uint64
 from ferz.core.ragged import Ints
 from ferz.solvers.sweep.layout import FIRST_NAME, PASSED, UNTOUCHED
 from ferz.solvers.sweep.steps import Step

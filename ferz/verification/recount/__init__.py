@@ -1,4 +1,4 @@
-"""The recount: a plain counter that shares no code with the engines. Importing it loads numba.
+"""The recount: a plain counter that shares no code with the engines.
 
 It assigns the variables a few at a time, and keeps for each state of the open constraints the
 number of ways to reach it, modulo a prime. Whoever asks suggests the order. That can make the

@@ -11,9 +11,7 @@ some bits of one word, given by its place and its mask. Each rule that is open h
 
 from typing import NamedTuple
 
-from numba import uint64
-
-from ferz.core.kernels import inner
+from ferz.core.kernels import inner, uint64
 from ferz.core.ragged import Ints
 
 FRESH, PASSED, FIRST_NAME = 0, 1, 2
