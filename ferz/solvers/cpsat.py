@@ -1,16 +1,11 @@
 """The CP-SAT engine.
 
-CP-SAT runs in a thread of its own, and its callback queues the solutions. The caller's thread stays
-free to watch the clock and to take Ctrl-C. This uses the compiled layer under `cp_model`, which
-spares importing pandas.
+It uses the compiled layer under `cp_model`, which spares importing pandas.
 """
 
-import math
-import threading
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from enum import Enum, auto
-from queue import Empty, Full, Queue
 from time import perf_counter
 from typing import Any
 
@@ -18,24 +13,20 @@ import numpy as np
 from ortools.sat.python import cp_model_helper as native
 
 from ferz.core.claim import Claim
-from ferz.core.deadline import POLL
 from ferz.core.errors import InputError, SolverError, TimeLimitError, TooLargeError
-from ferz.core.normal_form import AllDifferent, Linear, NormalForm
-from ferz.core.operations import Op
+from ferz.core.normal_form import AllDifferent, Linear, Nodes, NormalForm, Table
+from ferz.core.operations import Block, Op
 from ferz.core.ragged import Ints, Ragged, ints
 from ferz.core.rows import Rows
 from ferz.core.solution_set import SolutionSet
 from ferz.lowering.builder import FormBuilder
-from ferz.processes.threads import in_background
 from ferz.solvers import cpsat_parameters
 from ferz.solvers.cpsat_model import CpSatModel
 from ferz.solvers.cpsat_range import Fitted, fitted
+from ferz.solvers.cpsat_runs import Response, start
 from ferz.solvers.protocol import Finds, Report, Task, waits
 
-QUEUED = 1024
-# How long solutions are left to gather, so that they are checked in batches.
-GATHER = 0.02
-# How long to wait for CP-SAT to stop. If it takes longer, it winds down in the background.
+# How long to wait for CP-SAT to stop.
 GRACE = 0.3
 # The seconds for an opening run.
 MOMENT = 0.4
@@ -43,6 +34,8 @@ MOMENT = 0.4
 BRIEF_WORK = 0.5
 # A cost with more values than this is bisected.
 WIDE_COST = 4096
+# From about this size, a step of its presolve that cannot be stopped may take a second.
+LARGE = 100_000
 
 
 class Mode(Enum):
@@ -132,7 +125,7 @@ def _optimise(fit: Fitted, model: CpSatModel, task: Task, report: Report) -> Fin
     response = yield from _run(fit, model, task, report, first)
     if response.status == native.FEASIBLE:
         at_most(response.solution[cost])
-        _hint(model, np.arange(len(response.solution)), ints(list(response.solution)))
+        _hint(model, np.arange(len(response.solution)), ints(response.solution))
     if response.status in (native.FEASIBLE, native.UNKNOWN):
         yield from _run(fit, model, task, report, Mode.SURE)
     return Claim()
@@ -219,101 +212,51 @@ def _has_long_sums(form: NormalForm) -> bool:
     )
 
 
-class _Solve(native.SolutionCallback):  # type: ignore[misc]
-    """One run of CP-SAT in a thread. It waits whenever the queue of solutions is full."""
-
-    def __init__(self, model: CpSatModel, parameters: Any, anytime: bool) -> None:
-        super().__init__()
-        self.solutions: Queue[list[int] | None] = Queue(QUEUED)
-        self.response: Any = None
-        self.done = threading.Event()
-        self._stopped = False
-        self._solver = native.SolveWrapper()
-        self._solver.set_parameters(parameters)
-        self._streaming = parameters.enumerate_all_solutions or model.proto.has_objective()
-        self._proto, self._optimising = model.proto, model.proto.has_objective()
-        # CP-SAT's lower bound at the last solution.
-        self.bound: int | None = None
-        self._anytime = anytime and self._optimising
-        if self._anytime:
-            # Each call takes the GIL, which is too dear while another engine works in Python.
-            self._solver.add_best_bound_callback(self._on_bound)
-        if parameters.log_search_progress and not parameters.log_to_stdout:
-            self._solver.add_log_callback(print)
-
-    def run(self) -> None:
-        try:
-            if self._streaming:
-                self._solver.add_solution_callback(self)
-            self.response = self._solver.solve(self._proto)
-            if not self._streaming and self.response.status == native.OPTIMAL:
-                self._put(list(self.response.solution))
-        finally:
-            self.done.set()
-            self._put(None)
-
-    def OnSolutionCallback(self) -> None:
-        response = self.Response()
-        if self._optimising:
-            self.bound = response.inner_objective_lower_bound
-        self._put(list(response.solution))
-
-    def _on_bound(self, bound: float) -> None:
-        """It comes as a float that presolve has scaled, so it is rounded well to the safe side."""
-        if math.isfinite(bound):
-            self.bound = math.ceil(bound - 0.5 - abs(bound) * 2**-40)
-
-    def _put(self, solution: list[int] | None) -> None:
-        while not self._stopped:
-            with suppress(Full):
-                return self.solutions.put(solution, timeout=POLL)
-
-    def stop(self) -> None:
-        self._stopped = True
-        self._solver.stop_search()
-
-    def drain(self, patience: float) -> list[list[int] | None]:
-        taken = []
-        with suppress(Empty):
-            taken.append(self.solutions.get(timeout=patience))
-            if not self._anytime:
-                self.done.wait(patience if self._optimising else GATHER)
-            taken += [self.solutions.get_nowait() for _ in range(self.solutions.qsize())]
-        return taken
+def _size(fit: Fitted, model: CpSatModel) -> int:
+    """Roughly what presolve has to work on, once it has given values their own Booleans."""
+    size, values = len(model.lo) + len(model.proto.constraints), fit.form.hi - fit.form.lo + 1
+    for each in fit.form.constraints:
+        match each:
+            case AllDifferent(lists):
+                size += np.minimum(values[lists.items], lists.sizes.max()).sum()
+            case Table(variables, _, allowed):
+                size += len(variables) * len(allowed)
+            case Linear(_, _, rows) | Nodes(Block(rows=rows)):
+                size += len(rows.refs)
+    return size
 
 
 def _run(
     fit: Fitted, model: CpSatModel, task: Task, report: Report, mode: Mode
-) -> Generator[Ints, None, Any]:
+) -> Generator[Ints, None, Response]:
     """Batches of solutions, and then CP-SAT's response. Only an opening run may end unfinished."""
-    solve = _Solve(model, _parameters(fit, task, mode), task.anytime)
+    run = start(model.proto, _parameters(fit, task, mode), task.anytime, _size(fit, model) > LARGE)
     patience = waits(task.poll)
     try:
-        in_background(solve.run, solve.stop)
         taken: list[list[int] | None] = []
         while not taken or taken[-1] is not None:
             task.deadline.check()
-            taken = solve.drain(next(patience))
-            if solve.bound is not None and fit.form.objective:
-                report.least_cost = solve.bound + fit.form.objective[1]
+            taken = run.drain(next(patience))
+            if run.bound is not None and fit.form.objective:
+                report.least_cost = run.bound + fit.form.objective[1]
             batch = [each[1 : task.form.declared + 1] for each in taken if each is not None]
             if batch or not taken:
                 yield ints(batch).reshape(len(batch), task.form.declared) + fit.shifts
     finally:
-        solve.stop()
         # When time runs out its bound is wanted, but not when a rival has answered.
         beaten = task.impatient and mode is not Mode.LISTING and task.deadline.remaining > 0
         beaten &= not task.log
-        solve.done.wait(task.poll if beaten else GRACE)
-        if solve.response is not None:
-            report.stats["conflicts"] += solve.response.num_conflicts
-            report.stats["decisions"] += solve.response.num_branches
-            if fit.form.objective and solve.response.status in (native.FEASIBLE, native.OPTIMAL):
-                bound = solve.response.inner_objective_lower_bound
-                report.least_cost = bound + fit.form.objective[1]
-    status = solve.response.status if solve.response is not None else None
+        run.stop(task.poll if beaten else GRACE)
+        if run.response is not None:
+            report.stats["conflicts"] += run.response.conflicts
+            report.stats["decisions"] += run.response.decisions
+            if fit.form.objective and run.response.status in (native.FEASIBLE, native.OPTIMAL):
+                report.least_cost = run.response.bound + fit.form.objective[1]
+    if run.response is None:
+        raise SolverError("CP-SAT ended without an answer, perhaps for lack of memory")
+    status = run.response.status
     if status == native.MODEL_INVALID:
-        reason = solve.response.solution_info.splitlines()[0]
+        reason = run.response.reason.splitlines()[0]
         if task.parameters:
             raise InputError(f"CP-SAT refused the parameters or the model: {reason}")
         raise TooLargeError(f'CP-SAT refused the model ({reason}); use backend="sat"')
@@ -321,8 +264,6 @@ def _run(
         raise TimeLimitError("a limit among CP-SAT's parameters was reached")
     if status == native.UNKNOWN and task.brief:
         raise TooLargeError("CP-SAT has no quick answer")
-    if status is None or (
-        status not in (native.OPTIMAL, native.INFEASIBLE) and mode is not Mode.OPENING
-    ):
+    if status not in (native.OPTIMAL, native.INFEASIBLE) and mode is not Mode.OPENING:
         raise SolverError(f"CP-SAT stopped without an answer, with status {status}")
-    return solve.response
+    return run.response

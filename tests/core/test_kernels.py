@@ -69,6 +69,7 @@ def test_both_forms_of_the_proof_reader_agree_on_any_bytes(binary):
     outcomes = set()
     for _ in range(1000):
         data = b"a" * binary + b"".join(random.choices(scraps, k=random.randrange(6))) + b"\0"
-        assert (outcome := read(data, False)) == read(data, True), data
+        outcome = read(data, False)
+        assert outcome == read(data, True), data
         outcomes.add(type(outcome))
     assert outcomes == {str, tuple}

@@ -105,9 +105,9 @@ def test_cpsat_tells_a_bound_without_a_solution(tmp_path, monkeypatch):
         model.minimize(3 * x.sum() + 7)
         return model
 
-    from ferz.solvers.cpsat import _Solve
+    from ferz.solvers.cpsat_runs import Solve
 
-    monkeypatch.setattr(_Solve, "OnSolutionCallback", lambda self: time.sleep(60))
+    monkeypatch.setattr(Solve, "OnSolutionCallback", lambda self: time.sleep(60))
     settings = {"configurations": [{"backend": "cpsat"}], "time_limit": 1}
     (row,) = Study(instances=[{"function": pairs}], **settings).run(tmp_path).rows
     assert (row["status"], row["incumbents"]) == ("timeout", "[]")
