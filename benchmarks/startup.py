@@ -1,6 +1,6 @@
 """Whole processes, with Python's bytecode compiled as an installation leaves it.
 
-The first run has an empty cache for numba. A refusal runs with its memory capped at 2 GiB.
+A first run has an empty cache for numba. A refusal runs with its memory capped at 2 GiB.
 """
 
 import compileall
@@ -34,6 +34,11 @@ def python(code):
     return seconds(partial(subprocess.check_call, [sys.executable, "-c", code]), 11)
 
 
+def first_run(line):
+    with TemporaryDirectory() as folder:
+        command(line, env=os.environ | {"NUMBA_CACHE_DIR": folder})
+
+
 def refused(line, folder):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
@@ -49,23 +54,20 @@ def rows():
         ("count queens 8 --no-confirm", cpmpy, 1),
         ("count queens 8", cpmpy, 2),
     ):
-        time = seconds(partial(command, line), 11)
+        time = seconds(partial(first_run, line), 11)
         against, result = f"{peer}, {shown(theirs)}", f"{time / theirs:.2f}x the time"
         yield Row(
-            f"`ferz {line}`", shown(time), against, result, f"{factor}x", time <= factor * theirs
+            f"`ferz {line}`, first run",
+            shown(time),
+            against,
+            result,
+            f"{factor}x",
+            time <= factor * theirs,
         )
+    for line in ("count queens 12", "count knight 6x8", "demo"):
+        time = seconds(partial(first_run, line), 1, False)
+        yield Row(f"`ferz {line}`, first run", shown(time))
     with TemporaryDirectory() as folder:
-        for line in ("count queens 8", "count knight 6x8"):
-            notices, fresh = [], os.environ | {"NUMBA_CACHE_DIR": folder}
-            time = seconds(lambda: notices.append(command(line, env=fresh).stderr), 1, False)  # noqa: B023
-            yield Row(
-                f"`ferz {line}`, first run",
-                shown(time),
-                "",
-                "",
-                "a notice",
-                "compiling" in notices[0],
-            )
         Path(folder, "trillion.cnf").write_text("p cnf 1000000000000 1\n1 0\n")
         with zipfile.ZipFile(Path(folder, "terabytes.zip"), "w") as archive:
             for at in range(3000):

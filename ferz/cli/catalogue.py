@@ -11,7 +11,7 @@ from ferz.render.terminal import table
 
 @click.command(params=[JSON], epilog="\b\nExample:\n  ferz encodings --json")
 def encodings(as_json: bool) -> int:
-    """List the CNF encodings, with their parameters, propagation strength and source."""
+    """List the CNF encodings, with their strength and source."""
     columns = ("family", "name", "parameters", "propagation", "source")
     rows = [
         [e.family, e.name, ", ".join(e.parameters), str(e.propagation), e.source]

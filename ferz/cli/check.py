@@ -31,9 +31,10 @@ def check(
     as_json: bool,
     **parameters: Any,
 ) -> int:
-    """Check a typed answer to queens, knight, pieces or blocking, and name a rule that it breaks.
+    """Check a typed answer, and name a rule that it breaks.
 
-    ANSWER is the answer itself, a file that holds it, or - for standard input.
+    It takes queens, knight, pieces and blocking. ANSWER is the answer itself, a file that holds it,
+    or - for standard input.
     """
     text, puzzle = _text(answer), build(subject, size, parameters)
     if not isinstance(puzzle, Puzzle):

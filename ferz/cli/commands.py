@@ -29,8 +29,9 @@ ANSWERED, CHECK_FAILED, BAD_INPUT, LIMIT_REACHED, INTERRUPTED = 0, 1, 2, 3, 130
 TIMED_OUT = {"status": "unknown", "evidence": None, "backend": None, "timed_out": True}
 
 SUBJECT_HELP = (
-    f"SUBJECT is a puzzle ({', '.join(PUZZLES)}) with a SIZE such as 8x8, a Python file that "
-    f"defines `model`, or a {readable_suffixes()} file."
+    f"SUBJECT is a puzzle ({', '.join(PUZZLES)}), a Python file that defines `model`, or a "
+    f"{readable_suffixes()} file. A puzzle's SIZE is such as 8x8, a box such as 3x4x5, a region "
+    "such as triangle:6, or a file that draws the board."
 )
 ENCODING = click.Option(
     ["--encoding", "encodings"],

@@ -20,8 +20,25 @@ from ferz.cli.minizinc import minizinc
 from ferz.core.errors import FerzError, InputError, MemoryLimitError, TimeLimitError
 from ferz.processes.program import leave
 
+EXAMPLES = [
+    ("count queens 8", "How many solutions are there?"),
+    ("prove tiling 10x10 --piece T4", "Why is there none?"),
+    ("solve knight 8x8 --picture tour.svg", "Find one, and draw it."),
+]
+
 
 class _Verbs(click.Group):
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """One screen of 24 lines, with the examples first."""
+        formatter.write_text(self.help or "")
+        with formatter.section("Examples"):
+            formatter.write_dl([(f"ferz {line}", gloss) for line, gloss in EXAMPLES], col_max=42)
+        formatter.write_paragraph()
+        formatter.write_text("Usage: ferz VERB ..., ferz VERB --help, or ferz --version")
+        verbs = [(name, each.get_short_help_str(200)) for name, each in self.commands.items()]
+        with formatter.indentation():
+            formatter.write_dl(verbs)
+
     def invoke(self, ctx: click.Context) -> Any:
         # A reader that has had enough, as `head` has, is no failure. Click would exit with 1.
         with suppress(BrokenPipeError):

@@ -68,7 +68,7 @@ def classify(
     as_json: bool,
     **options: Any,
 ) -> int:
-    """Decide which rectangles some pieces tile, for every size at once.
+    """Decide which rectangles some pieces tile, for every size.
 
     PIECES may stand alone or follow --piece. What is not settled within the time limit, which is
     60 s by default, is stated as open.
@@ -110,7 +110,7 @@ def classify(
         MEMORY_LIMIT,
         JSON,
     ],
-    help="Count a puzzle on boards of one width and every length, and prove the recurrence.\n\n"
+    help="Prove the recurrence of the counts on boards of one width.\n\n"
     f"PUZZLE is one of {', '.join(FAMILIES)}. SIZE is such as 3xN.",
     epilog="\b\nExample:\n  ferz sequence tiling 3xN --piece domino",
 )

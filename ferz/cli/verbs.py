@@ -253,7 +253,7 @@ def explain(model: Model, options: dict[str, Any], as_json: bool, picture: str |
 
 @verb("repair", "tiling 8x8 --piece domino --remove a1,h8", PICTURE)
 def repair(model: Model, options: dict[str, Any], as_json: bool, picture: str | None) -> int:
-    """Show the fewest constraints to give up, so that a solution exists."""
+    """Show the fewest constraints to give up for a solution."""
     found = repairs.repair(model, **options)
     heading = "No fewer constraints can be given up than these:"
     return _show(
