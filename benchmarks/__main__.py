@@ -1,4 +1,4 @@
-"""Run the named suites, or all, and write their rows into the table of docs/benchmarks.md."""
+"""Print the named suites, or all, and renew those of their rows that docs/benchmarks.md quotes."""
 
 import platform
 import re
@@ -11,9 +11,7 @@ from pathlib import Path
 import psutil
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
-# All of the page from this line on is written here.
-HEADING = "## Results\n"
-COLUMNS = "| Suite | Job | ferz | Against | Result | Target | |\n|---|---|---|---|---|---|---|"
+COLUMNS = "| Job | ferz | Against | Result | Target | |\n|---|---|---|---|---|---|"
 LIBRARIES = ("ortools", "python-sat", "numba", "cpmpy", "graphillion", "pyganak", "xcover")
 SUITES = [
     "certificates",
@@ -46,14 +44,16 @@ SUITES = [
 
 def measured(suite):
     """Each suite has a process of its own, so that none inherits threads or memory."""
-    code = f"from benchmarks.{suite} import rows\nfor row in rows(): print(row, flush=True)"
-    lines = []
+    print(f"\n## {suite}\n\n{import_module(f'benchmarks.{suite}').__doc__.strip()}\n\n{COLUMNS}")
+    code = f"from benchmarks import measure, {suite}\nmeasure.warm_up()\n"
+    code += f"for row in {suite}.rows(): print(row, flush=True)"
+    rows = []
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) as run:
         # Past its range, HiGHS prints lines of its own.
         for row in (line for line in run.stdout if line.startswith("|")):
-            lines.append(f"| {suite} {row}")
-            print(lines[-1], end="", flush=True)
-    return None if run.returncode else "".join(lines)
+            rows.append(row[1:].split("|"))
+            print(row, end="", flush=True)
+    return None if run.returncode else rows
 
 
 def machine():
@@ -63,28 +63,26 @@ def machine():
     return f"Measured on {system}: Python {platform.python_version()}, {libraries}."
 
 
-def record(suite, lines):
-    """The rows of the other suites stay as they are."""
-    text, _, earlier = PAGE.read_text().partition(HEADING)
-    table = "".join(
-        lines if each == suite else "".join(re.findall(rf"^\| {each} \|.*\n", earlier, re.M))
-        for each in SUITES
-    )
-    score = f"Targets met: {table.count('| met |')}. Missed: {table.count('| **missed** |')}."
-    methods = "".join(
-        f"- **{each}.** {' '.join(import_module(f'benchmarks.{each}').__doc__.split())}\n"
-        for each in SUITES
-    )
-    results = f"\n{machine()} {score}\n\n{COLUMNS}\n{table}\n## Method\n\n{methods}"
-    PAGE.write_text(text + HEADING + results)
+def record(suite, rows):
+    """Of rows with the same job, the page has the first."""
+    cells = {row[0]: "|".join(row[:4]) for row in reversed(rows)}
+
+    def renewed(line):
+        if line[1] not in cells:
+            sys.exit(f"{PAGE.name} quotes '{line[1].strip()}', which {suite} does not measure")
+        return f"| {suite} |{cells[line[1]]}|"
+
+    text = re.sub(rf"^\| {suite} \|(.*?)\|.*", renewed, PAGE.read_text(), flags=re.M)
+    PAGE.write_text(re.sub(r"^Measured on .*", machine(), text, flags=re.M))
 
 
 if unknown := set(sys.argv[1:]) - set(SUITES):
     sys.exit(f"there is no suite {min(unknown)}; choose from {', '.join(SUITES)}")
+print(machine())
 failed = []
 for suite in sys.argv[1:] or SUITES:
-    if (lines := measured(suite)) is None:
+    if (rows := measured(suite)) is None:
         failed.append(suite)
     else:
-        record(suite, lines)
+        record(suite, rows)
 sys.exit(f"these suites broke off: {', '.join(failed)}" if failed else 0)

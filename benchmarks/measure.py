@@ -15,6 +15,15 @@ from statistics import median
 from time import perf_counter
 
 from ferz import TooLargeError, UnsupportedError
+from ferz.core.deadline import NEVER
+from ferz.solvers import sweep
+from ferz.verification.completeness import compile_checker
+
+
+def warm_up():
+    """Leave the process as some earlier calls would, with these kernels loaded."""
+    compile_checker(NEVER)
+    sweep.warm_up()
 
 
 def seconds(job, repeats=5, warm=True):

@@ -139,7 +139,12 @@ def compared(results, verdicts):
         ratio, against = done["ferz"] / done[peer], f"{peer}, {done[peer]}"
         result = f"{ratio:.3g}x as many"
         yield Row(
-            "Models finished", str(done["ferz"]), against, result, f"{target}x", ratio >= target
+            f"Models finished, beside {peer}",
+            str(done["ferz"]),
+            against,
+            result,
+            f"{target}x",
+            ratio >= target,
         )
     labels = Counter(each.evidence for each in ours.values() if each.finished)
     yield Row(

@@ -172,17 +172,14 @@ def summary(timings):
             geometric_mean(each.ratio for each in some),
             sum(each.ratio < 1 for each in some),
         )
-        job, result = (
-            f"**all {len(some)} {name}**, draw {DRAW}",
-            f"{mean:.3g}x CPMpy, geometric mean",
-        )
-        yield Row(job, "", f"CPMpy wins {lost}", result, f"{least}x", mean >= least)
+        ours, result = f"{len(some)} of draw {DRAW}", f"{mean:.3g}x CPMpy, geometric mean"
+        yield Row(f"all {name}", ours, f"CPMpy wins {lost}", result, f"{least}x", mean >= least)
     due = [each.evidence for each in timings if each.evidence != "witness"]
     share = sum(each in ("certificate", "proof", "recount", "agreement") for each in due) / len(due)
     kinds = ", ".join(f"{due.count(each)} {each}" for each in sorted(set(due)))
-    yield Row(f"**{len(due)} answers to confirm**", kinds, "", f"{share:.1%}", "95%", share >= 0.95)
+    yield Row("answers to confirm", kinds, "", f"{share:.1%} of {len(due)}", "95%", share >= 0.95)
     slow = sum(not each.row.met for each in timings)
-    yield Row("**jobs past their target**", "", "", str(slow), "0", not slow)
+    yield Row("jobs past their target", "", "", str(slow), "0", not slow)
 
 
 def jobs():
