@@ -1,18 +1,17 @@
-"""Arrays of expressions, which index, slice and broadcast as numpy's do.
+"""Arrays of expressions: the operations that make new ones, which broadcast as numpy's do.
 
-An array is a numpy array of `cells`: literals in a `BoolArray`, and row numbers of a sparse matrix
-in an `IntArray`. Rearranging is done by numpy on the cells, so it has numpy's meaning and cost.
+Each takes whatever `as_array` does. The cells of a `BoolArray` are literals, and those of an
+`IntArray` are row numbers of a sparse matrix. What only moves cells is in `layout`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, cast
 
 import numpy as np
 
 from ferz.core.errors import BadIndexError, InputError
-from ferz.core.evaluate import row_values, undefined_nodes
 from ferz.core.limits import MAX_MAGNITUDE, MAX_TERMS, check_size
-from ferz.core.notation import few, listed
+from ferz.core.notation import listed
 from ferz.core.operations import NO_DATA, OPERATIONS, Block, Op
 from ferz.core.ragged import Ints, Mask, Ragged, ints, sizes_of
 from ferz.core.rows import FALSE, TRUE, Rows, in_range
@@ -27,89 +26,20 @@ from ferz.language.expression import (
     not_boolean,
     shared_tape,
 )
+from ferz.language.folding import constant_nodes
 from ferz.language.indexing import split_index
+from ferz.language.layout import Layout
 from ferz.language.scalars import WHOLE, Bool, Int, constant
-from ferz.language.tape import Tape, notation_of, write_nodes
+from ferz.language.tape import Tape, write_nodes
 
 # `a | b | c` is one node with three inputs, up to this many. Checkpoints depend on the number.
 WIDEST_GATE = 16
 
 
-class _Token:
-    __slots__ = ("cell",)
-
-    def __init__(self, cell: int) -> None:
-        self.cell = cell
-
-
-class Array(Expression):
-    __slots__ = ("cells", "scalars")
-
-    cells: Ints
-    # The scalar made for each cell, shared by all views, so that `x[0]` is always one object.
-    scalars: dict[int, Int]
-
-    def rows(self) -> Rows:
-        """The elements in flat order."""
-        raise NotImplementedError
-
-    def _view(self, cells: Ints) -> Self:
-        raise NotImplementedError
-
-    def _new_scalar(self, cell: int) -> Int:
-        raise NotImplementedError
-
-    def _scalar(self, cell: int) -> Int:
-        scalar = self.scalars.get(cell)
-        if scalar is None:
-            scalar = self.scalars[cell] = self._new_scalar(cell)
-        return scalar
-
-    def unwrapped(self) -> Any:
-        """The array, or its one element if it has no axes."""
-        return self if self.cells.ndim else self._scalar(int(self.cells))
-
-    def constants(self) -> Ints:
-        """The values of an array that depends on no variable."""
-        return _constant_rows(self.rows()).reshape(self.shape)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.cells.shape
-
-    @property
-    def ndim(self) -> int:
-        return self.cells.ndim
-
-    @property
-    def size(self) -> int:
-        return self.cells.size
-
-    def __len__(self) -> int:
-        return len(self.cells)
-
-    def __iter__(self) -> Iterator[Any]:
-        if self.cells.ndim == 1:
-            return map(self._scalar, self.cells.tolist())
-        return map(self._view, self.cells)
-
-    @property
-    def flat(self) -> Self:
-        return self.ravel()
-
-    def __getitem__(self, index: Any) -> Any:
-        if type(index) is not int:
-            for part in index if type(index) is tuple else (index,):
-                if isinstance(part, Expression):
-                    return self.element(index)
-        try:
-            cells = self.cells[index]
-        except (IndexError, TypeError, ValueError) as error:
-            raise BadIndexError(f"cannot index shape {self.shape} by {index!r}: {error}") from None
-        return self._view(cells) if cells.ndim else self._scalar(int(cells))
+class Array(Layout):
+    __slots__ = ()
 
     def element(self, index: Any) -> Any:
-        """Indexing where the index may hold expressions."""
         basic, varying, axes, place = split_index(self.shape, index)
         if not axes:
             return self[basic]
@@ -138,59 +68,6 @@ class Array(Expression):
         if others.tape is None:
             return each.along(-1).nodes(Op.TABLE, np.unique(others.constants())[:, None])
         return (each == others).any(-1)
-
-    def rearranged(self, move: Callable[[Ints], Ints]) -> Self:
-        """The elements as a numpy function that only moves them leaves them, such as `np.rot90`."""
-
-        def checked(cells: Ints) -> Ints:
-            """The function gets tokens that it can neither compute with, order nor make up."""
-            try:
-                tokens = np.asarray(move(np.vectorize(_Token, [object])(cells)))
-                return ints([each.cell for each in tokens.flat]).reshape(tokens.shape)
-            except (TypeError, AttributeError) as error:
-                raise InputError(
-                    "rearranged() takes a function that only moves elements, such as np.rot90, "
-                    "not one that sorts, computes or fills in"
-                ) from error
-
-        return self.moved(checked)
-
-    def moved(self, move: Callable[[Ints], Ints]) -> Self:
-        try:
-            return self._view(move(self.cells))
-        except ValueError as error:
-            raise InputError(f"cannot rearrange shape {self.shape}: {error}") from None
-
-    @method
-    def reshape(self, *shape: Any) -> Self:
-        return self.moved(lambda cells: cells.reshape(*shape))
-
-    @method
-    def transpose(self, *axes: Any) -> Self:
-        return self.moved(lambda cells: cells.transpose(*axes))
-
-    @method
-    def diagonal(self, offset: int = 0) -> Self:
-        return self.moved(lambda cells: cells.diagonal(offset))
-
-    @method
-    def ravel(self) -> Self:
-        return self._view(self.cells.ravel())
-
-    flatten = ravel
-
-    @method
-    def tolist(self) -> list[Any]:
-        return [each.tolist() if self.ndim > 1 else each for each in self]
-
-    @property
-    def T(self) -> Self:
-        return self.transpose()
-
-    def __repr__(self) -> str:
-        notation, rows = notation_of(self.tape), self.ravel()[:9].rows()
-        elements = few(notation.row(rows, at) for at in range(len(rows)))
-        return f"[{elements}]" if self.ndim == 1 else f"[{elements}] of shape {self.shape}"
 
     def along(self, axis: Axis) -> "Groups":
         """The groups that a reduction over `axis` takes together."""
@@ -410,7 +287,7 @@ class Groups(Unfinished):
     def _written(self, op: str, starts: Ints, rows: Rows, data: Ints, spellings: Ints | int) -> Any:
         tape, depth = self.members.tape, self.members.depth + 1
         if tape is None:
-            values = _constant_nodes(Block(op, np.arange(len(self)), starts, rows, data))
+            values = constant_nodes(Block(op, np.arange(len(self)), starts, rows, data))
             return as_array(values.reshape(self.shape)).unwrapped()
         typed = np.full(self.shape, spellings, np.int64).ravel() if np.any(spellings) else None
         refs = write_nodes(tape, depth, op, starts, rows, data, typed)
@@ -430,25 +307,6 @@ def _chosen(options: Any, position: Any) -> Any:
     position, options = broadcast(position, options.moved(lambda cells: np.moveaxis(cells, 0, -1)))
     rows = combined([position[..., :1], options], lambda cells: np.concatenate(cells, -1))
     return rows.along(-1).nodes(Op.ELEMENT)
-
-
-def _constant_rows(rows: Rows) -> Ints:
-    """The values of rows that depend on no variable."""
-    one = np.ones(1, np.int64)
-    in_range(rows.magnitudes(one, one), "a constant")
-    return row_values(rows, one[:, None])[:, 0]
-
-
-def _constant_nodes(block: Block) -> Ints:
-    """The values of nodes that depend on no variable."""
-    values = _constant_rows(block.rows)[:, None]
-    if block.operation.bounds:
-        block.operation.bounds(block, values[:, 0], values[:, 0])
-    if undefined_nodes(block, values, np.zeros(values.shape, bool)).any():
-        raise InputError(
-            "a constant is divided by zero, raised to a negative power, or an index out of range"
-        )
-    return block.operation.evaluate(block, values)[:, 0]
 
 
 def _computed(rows: Rows, left: Array, right: Array) -> Any:
