@@ -52,7 +52,18 @@ class Uniqueness:
 
 
 def unique(model: Model, over: Over = None, **options: Unpack[ListingKeywords]) -> Uniqueness:
-    """Whether there is exactly one solution: `if unique(model)`. If not, `.second` is another."""
+    """Whether there is exactly one solution, or one assignment to `over`.
+
+    The answer is true or false. It has the `solution`, a `second` if there is one, and `evidence`.
+    The options are those of `ferz.solutions`, except `save`.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 9)
+    >>> m.add(x * 3 == 12)
+    >>> answer = ferz.unique(m)
+    >>> bool(answer), answer.solution[x], answer.second
+    (True, 4, None)
+    """
     if options.get("save"):
         raise InputError("unique saves no evidence; count the model with save= instead")
     found: list[Solution] = []
@@ -92,7 +103,17 @@ class PossibleValues:
 
 
 def possible_values(model: Model, over: Over = None, **options: Unpack[Keywords]) -> PossibleValues:
-    """The values that each variable takes in some solution: `possible_values(model)[x]`."""
+    """The values that each variable, or each in `over`, takes in some solution.
+
+    Index the answer by a variable or an array, to get sorted lists. It also has `evidence`, and
+    `solutions` that show every value between them. See `ferz.solve` for the options.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 3, shape=3)
+    >>> m.add(x[:-1] < x[1:])
+    >>> ferz.possible_values(m)[x]
+    [[0, 1], [1, 2], [2, 3]]
+    """
     reader, series = Reader(as_model(model)), Series(options)
     columns = np.arange(reader.declared) if over is None else reader.columns(over)
     variables = concatenate(map(as_array, model.variables.values()), axis=None)[columns]

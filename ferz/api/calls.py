@@ -31,7 +31,25 @@ def solve(
     `on_solution` gets each solution that is better than the last, with its `objective` and the
     `bound`. Returning `ferz.STOP` ends the search.
 
-    >>> solve(model, time_limit=10).solution[x]
+    The other calls share these options, but for `hint`. Each is honoured or refused, never ignored,
+    and docs/calls.md has them in full.
+
+    - `backend`: `"auto"`, `"sat"` or `"cpsat"`; for counts also `"sweep"`, `"backtrack"`, `"ganak"`
+    - `solver`, `encodings`: a SAT solver's name, and a dict such as `{"amo": "sequential"}`
+    - `time_limit`, `memory_limit`, `workers`: seconds, a size such as `"4GB"`, and cores
+    - `confirm`: `True` tries to confirm the answer, `False` does not, and `"require"` insists
+    - `save`: a zip file for the evidence, which `ferz.verify` checks
+    - `seed`, `progress`: a shuffle of the formula, and a bar for long work
+    - `parameters`, `log`: CP-SAT's own
+    - `hint`: values to try first, by name
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 9)
+    >>> m.add(3 * x <= 20)
+    >>> m.maximize(x)
+    >>> result = ferz.solve(m, time_limit=60)
+    >>> print(result.status, result.solution[x])
+    optimal 6
     """
     if on_solution is not None and not callable(on_solution):
         raise InputError(f"on_solution must be a function, not {on_solution!r}")
@@ -46,7 +64,11 @@ def feasible(model: Model, **options: Unpack[Keywords]) -> Result:
 def prove(model: Model, **options: Unpack[Keywords]) -> Result:
     """Prove that there is no solution, or find one. `infeasible` comes only with a proof.
 
-    >>> print(prove(models.tiling(10, pieces="T4")).certificate)
+    See `ferz.solve` for the options.
+
+    >>> result = ferz.prove(ferz.models.tiling(4, pieces="domino", remove="a1,d4"))
+    >>> print(result.status, result.evidence)
+    infeasible certificate
     """
     if options.get("confirm", True) not in (True, "require", None):
         raise InputError("prove always confirms its answer; use solve to go without")
@@ -56,9 +78,18 @@ def prove(model: Model, **options: Unpack[Keywords]) -> Result:
 def count(
     model: Model, over: Over = None, up_to_symmetry: bool = False, **options: Unpack[CountKeywords]
 ) -> Result:
-    """Count the assignments to the declared variables, or to `over`: `count(model).count`.
+    """Count the assignments to the declared variables, or to those in `over`.
 
-    If the model has weights, the count is the total weight of those, as a `Fraction`.
+    `up_to_symmetry` counts one of each class. If the model has weights, the count is the total
+    weight, as a `Fraction`. Besides the options of `ferz.solve`, `optimal=True` counts only the
+    best solutions, `executor` is a `concurrent.futures.Executor` to run on, and `checkpoint` is a
+    file to resume from.
+
+    >>> puzzle = ferz.models.queens(5)
+    >>> ferz.count(puzzle).count, ferz.count(puzzle, up_to_symmetry=True).count
+    (10, 2)
+    >>> ferz.count(puzzle, over=puzzle.queens[0]).count  # the ways to fill the first rank
+    5
     """
     given = Options.of({**options, "up_to_symmetry": up_to_symmetry})
     if as_model(model).weighting:
@@ -67,7 +98,14 @@ def count(
 
 
 class Solutions(Iterator[Solution]):
-    """A lazy iterator of solutions. `result` is None until it has ended or been closed."""
+    """A lazy iterator of solutions. `result` is None until it has ended or been closed.
+
+    >>> with ferz.solutions(ferz.models.queens(4), backend="sat") as found:
+    ...     print(len(list(found)), found.backend)
+    2 sat
+    >>> found.result.complete
+    True
+    """
 
     def __init__(self, enquiry: Enquiry | Optima | Front, limit: int | None) -> None:
         self._enquiry, self._found = enquiry, enquiry.solutions()
@@ -98,7 +136,13 @@ class Solutions(Iterator[Solution]):
         return self._enquiry.backend
 
     def close(self) -> Result:
-        """Stop the search."""
+        """Stop the search, and give its result. Leaving a `with` block does so too.
+
+        >>> found = ferz.solutions(ferz.models.queens(6))
+        >>> first = next(found)
+        >>> print(found.close().status)
+        satisfiable
+        """
         self._found.close()
         if self.result is None:
             self.result = self._enquiry.result()
@@ -114,9 +158,14 @@ class Solutions(Iterator[Solution]):
 def solutions(
     model: Model, over: Over = None, *, limit: int | None = None, **options: Unpack[ListingKeywords]
 ) -> Solutions:
-    """Iterate over the solutions, each once. Raises `TimeLimitError` if time runs out first.
+    """Iterate over the solutions, each once and in no promised order.
 
-    >>> [each[x] for each in solutions(model, limit=5)]
+    With `over`, they differ in those variables and show no others. The iterator raises
+    `TimeLimitError` if time runs out first. Besides the options of `ferz.solve` it takes `optimal`,
+    `up_to_symmetry` and `executor`, as `ferz.count` does.
+
+    >>> sorted(each.answer for each in ferz.solutions(ferz.models.queens(4)))
+    [(2, 4, 1, 3), (3, 1, 4, 2)]
     """
     return Solutions(*_listing(model, over, limit, options))
 
@@ -129,7 +178,15 @@ def for_each(
     limit: int | None = None,
     **options: Unpack[ListingKeywords],
 ) -> Result:
-    """Call back with each solution: `for_each(model, print)`. Returning `ferz.STOP` ends it."""
+    """Call back with each solution, in the caller's thread. Returning `ferz.STOP` ends the search.
+
+    It takes what `ferz.solutions` does.
+
+    >>> found = []
+    >>> result = ferz.for_each(ferz.models.queens(4), lambda each: found.append(each.notation))
+    >>> result.count, sorted(found)
+    (2, ['2413', '3142'])
+    """
     if not callable(callback):
         raise InputError(f"for_each needs a function to call, not {callback!r}")
     enquiry, limit = _listing(model, over, limit, options)
@@ -141,9 +198,15 @@ def for_each(
 
 
 def pareto(model: Model, objectives: Iterable[Operand], **options: Unpack[Keywords]) -> Solutions:
-    """Iterate over one solution for each point of the Pareto front. All objectives are minimised.
+    """Iterate over one solution for each point of the Pareto front, in lexicographic order.
 
-    >>> [each.objective for each in pareto(model, [cost, -quality])]
+    All objectives are minimised, so negate one to maximise it. See `ferz.solve` for the options.
+
+    >>> m = ferz.Model()
+    >>> taken = m.bool_var("taken", shape=2)
+    >>> cost, quality = taken @ [2, 3], taken @ [5, 4]
+    >>> [each.objective for each in ferz.pareto(m, [cost, -quality])]
+    [(0, 0), (2, -5), (5, -9)]
     """
     return Solutions(Front(model, objectives, Options.of(options)), None)
 

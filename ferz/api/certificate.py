@@ -37,7 +37,19 @@ from ferz.verification.theorem.saved import MEMBER as THEOREM
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Certificate:
-    """Printing it gives the argument."""
+    """The checked grounds of an `infeasible` or `optimal` result. Printing it gives the argument.
+
+    >>> puzzle = ferz.models.tiling(4, pieces="domino", remove="a1,d4")
+    >>> certificate = ferz.prove(puzzle).certificate
+    >>> certificate.claim
+    'tiling of 4x4 less a1, d4 by domino: no solution exists'
+    >>> len(certificate.argument.pictures)
+    1
+    >>> certificate.markdown.splitlines()[0]
+    '# tiling of 4x4 less a1, d4 by domino: no solution exists'
+    >>> "tikzpicture" in certificate.latex
+    True
+    """
 
     question: Question
     origin: Origin | None
@@ -57,6 +69,7 @@ class Certificate:
 
     @cached_property
     def argument(self) -> Argument:
+        """The simplest argument that was found, with its `pictures`. See docs/arguments.md."""
         return _argument_for(self.question.statement, self._simplest, self._puzzle)
 
     @property
@@ -90,7 +103,12 @@ class Certificate:
         return f"<Certificate: {kinds[type(self.grounds)]}>"
 
     def save(self, path: PathLike) -> None:
-        """Write a .zip file that `ferz.verify` checks, or the argument as .md or .tex."""
+        """Write a .zip file that `ferz.verify` checks, or the argument as .md or .tex.
+
+        >>> ferz.prove(ferz.models.tiling(3, pieces="domino")).certificate.save("odd.zip")
+        >>> print(ferz.verify("odd.zip"))
+        tiling of 3x3 by domino: no solution exists
+        """
         if suffix_of(path) != ".zip":
             documents.save_document(self.claim, self.argument, path)
             return
@@ -98,7 +116,14 @@ class Certificate:
             writer.finish(self.question, self.origin, self.value, self._simplest)
 
     def save_picture(self, path: PathLike) -> None:
-        """Draw the argument's pictures as SVG, PNG, PDF or TikZ."""
+        """Draw the argument's pictures as SVG, PNG, PDF or TikZ, by the file's suffix.
+
+        >>> from pathlib import Path
+        >>> puzzle = ferz.models.tiling(4, pieces="domino", remove="a1,d4")
+        >>> ferz.prove(puzzle).certificate.save_picture("colouring.tex")
+        >>> "tikzpicture" in Path("colouring.tex").read_text()
+        True
+        """
         if not self.argument.pictures:
             raise InputError("this argument has no picture")
         save_pictures(self.argument.pictures, path)
@@ -151,8 +176,12 @@ class Verified:
 def verify(path: PathLike) -> Verified:
     """Check saved evidence without running a solver. Raises `VerificationError` unless it holds.
 
-    >>> print(verify("queens.zip"))
-    8 queens: exactly 92 solutions
+    The answer prints as its `claim`. It has a `status` and `evidence`, and where they apply a
+    `count`, an `objective`, an `argument` or a `theorem`.
+
+    >>> result = ferz.count(ferz.models.queens(5), save="queens.zip")
+    >>> print(ferz.verify("queens.zip"))
+    5 queens: exactly 10 solutions
     """
     with opened(path) as file:
         if (members := Members(file)).has(THEOREM):

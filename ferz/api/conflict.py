@@ -77,7 +77,20 @@ class Conflict(Selection):
 
 
 def explain(model: Model, **options: Unpack[Keywords]) -> Conflict:
-    """A minimal set of constraints that conflict: `print(explain(m))`."""
+    """A set of constraints that conflict, of which none can be dropped.
+
+    The answer prints as a list, or for a puzzle as a drawing. It has `constraints`, `labels`,
+    `positions` and `evidence`. A model with a solution raises `InputError`. See `ferz.solve` for
+    the options.
+
+    >>> m = ferz.Model()
+    >>> x, y = m.int_var("x", 0, 9), m.int_var("y", 0, 9)
+    >>> m.add(x > 5, y != 7, x < y, y < 4)
+    >>> print(ferz.explain(m))
+    x > 5
+    x < y
+    y < 4
+    """
     series, statement = Series(options), as_model(model).statement()
     whole = series.ask(model)
     if whole.status is not Status.INFEASIBLE:

@@ -38,17 +38,29 @@ def readable_suffixes(*others: str) -> str:
 
 
 def encode(model: Model, encodings: Mapping[str, str] | None = None) -> Cnf:
-    """The whole CNF of a model's constraints.
+    """The whole CNF of a model's constraints, with `encodings` naming one for any family.
 
-    >>> clauses = list(encode(model, {"amo": "sequential"}).clauses)
+    It has `clauses`, which PySAT loads, the number of `variables`, and the `mapping` from the
+    model's variables to those.
+
+    >>> m = ferz.Model()
+    >>> m.add(ferz.at_most_one(m.bool_var("b", shape=3)))
+    >>> cnf = ferz.encode(m, {"amo": "pairwise"})
+    >>> cnf.variables, sorted(cnf.clauses)
+    (3, [[-2, -3], [-1, -3], [-1, -2]])
     """
     return whole_cnf(as_model(model).statement(), encodings or {}, plain=False)
 
 
 def load(path: PathLike) -> Model:
-    """Read a file in the format that its suffix names. It may be compressed.
+    r"""Read a model in the format that the file's suffix names. The file may be compressed.
 
-    >>> model = load("problem.cnf.gz")
+    docs/formats.md lists the formats.
+
+    >>> from pathlib import Path
+    >>> _ = Path("either.cnf").write_text("p cnf 2 1\n1 2 0\n")
+    >>> ferz.count(ferz.load("either.cnf")).count
+    3
     """
     format = format_of(path)
     if not (format and format.read):
@@ -77,7 +89,12 @@ def export(
 ) -> None:
     """Write a model in the format given, or else the one that the file's suffix names.
 
-    >>> export(model, "problem.cnf", encodings={"amo": "sequential"})
+    `encodings` are for formats that hold clauses, and `over` names the variables that are counted.
+    A format that cannot hold all of the model refuses it. docs/formats.md lists them.
+
+    >>> ferz.export(ferz.models.queens(5), "queens.cnf", encodings={"amo": "sequential"})
+    >>> ferz.count(ferz.load("queens.cnf")).count
+    10
     """
     if not format:
         if not (found := format_of(path)):

@@ -45,7 +45,12 @@ class FreeCells:
 def where_free(puzzle: Tiling, **options: Unpack[Keywords]) -> FreeCells:
     """The cells that a tiling can leave free, a tiling for each, and why no other can be.
 
-    >>> list(where_free(models.tiling(8, pieces="I3", free=1)).tilings)
+    In the answer, `tilings` maps each such cell to a solution. `colourings` pairs each argument
+    with the cells that it excludes, and `searched` lists those that only a search excludes.
+
+    >>> cells = ferz.where_free(ferz.models.tiling(5, pieces="I3", free=1))
+    >>> [str(cell) for cell in cells.tilings]
+    ['c3']
     """
     if not isinstance(puzzle, Tiling) or not puzzle.free:
         raise InputError("free cells need a tiling that leaves some, such as with --free 1")

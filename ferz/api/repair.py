@@ -27,9 +27,17 @@ class Repair(Selection):
 
 
 def repair(model: Model, **options: Unpack[Keywords]) -> Repair:
-    """The fewest constraints whose removal lets a solution exist: `print(repair(m))`.
+    """The fewest constraints whose removal lets a solution exist.
 
-    A variable keeps to its listed values, and an objective must still have a value.
+    The answer is like that of `ferz.explain`, with a `solution` that meets all the others. A
+    variable keeps to its listed values, and an objective must still have a value.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 9)
+    >>> m.add(x > 5, x < 3, x == 6)
+    >>> fix = ferz.repair(m)
+    >>> fix.constraints, fix.solution[x]
+    (['x < 3'], 6)
     """
     series, whole = Series(options), replace(as_model(model).statement(), objective=None)
     declaring, kept = {values_label(name) for name in model}, np.zeros(len(whole.roots), bool)

@@ -13,6 +13,15 @@ from ferz.verification.evidence import Evidence
 
 
 class Status(StrEnum):
+    """What a call found out. Each member equals its name in lower case.
+
+    `SATISFIABLE` means that there is a solution, `OPTIMAL` that none is better, `INFEASIBLE` that
+    there is none, and `UNKNOWN` that the search ended too soon.
+
+    >>> ferz.solve(ferz.models.queens(3)).status == ferz.Status.INFEASIBLE == "infeasible"
+    True
+    """
+
     SATISFIABLE = "satisfiable"
     OPTIMAL = "optimal"
     INFEASIBLE = "infeasible"
@@ -27,32 +36,44 @@ def _shown(value: object) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """The answer to a call. It may be unknown, so it is neither true nor false: test `status`.
+
+    - `status`, `evidence`: what was found out, and how it was checked. `unknown` has no evidence
+    - `backend`, `confirmed_by`: the engine that answered, and the one that confirmed it
+    - `solution`: the first that was found, or with an objective the best
+    - `objective`, `bound`: its value, and the best that the engine has not ruled out. Each is an
+      int, a tuple for a list of objectives, or None
+    - `found`, `complete`: how many solutions were found, and whether that is all of them
+    - `class_sizes`: up to symmetry, how many classes were found of each size
+    - `weight`: of a weighted count that is complete. `found` is then only a lower bound
+    - `certificate`: the checked grounds of `infeasible` or `optimal`. A count may have none
+    - `timed_out`: whether the time limit ended the search
+    - `caveat`: for an unconfirmed count, what the engine's word is subject to besides a fault
+    - `stages`: where it rests on searches for optima, the result of each
+    - `stats`: seconds, sizes, conflicts, and the encodings that were used
+
+    >>> result = ferz.count(ferz.models.queens(5), up_to_symmetry=True)
+    >>> print(result.status, result.count, result.complete, result.timed_out)
+    satisfiable 2 True False
+    >>> sorted(result.class_sizes.items())
+    [(2, 1), (8, 1)]
+    """
+
     status: Status
-    # None when the status is unknown.
     evidence: Evidence | None
-    # The engine that answered, and the one whose proof or agreement confirmed it.
     backend: str
     confirmed_by: str | None = None
-    # The first solution found, or with an objective the best.
     solution: Solution | None = None
-    # Its objective value, and the best that the engine has not ruled out. Each is an int, a tuple
-    # for a list of objectives, or None.
     objective: Any = None
     bound: Any = None
-    # How many solutions were found, and whether that is all of them.
     found: int = 0
     complete: bool = False
-    # Up to symmetry: how many classes were found of each size.
     class_sizes: dict[int, int] | None = None
-    # The checked grounds of "infeasible" or "optimal". A count may have none.
     certificate: Certificate | None = None
     timed_out: bool = False
     stats: dict[str, Any] = field(default_factory=dict, repr=False)
-    # For an unconfirmed count, what the engine's word is subject to besides a fault.
     caveat: str | None = field(default=None, repr=False)
-    # Where it rests on searches for optima, the result of each.
     stages: tuple["Result", ...] = field(default=(), repr=False)
-    # Of a weighted count that is complete. `found` is then only a lower bound.
     weight: Fraction | None = None
 
     @property

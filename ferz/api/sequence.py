@@ -28,17 +28,30 @@ LISTED_LENGTHS, LISTED_SOLUTIONS, LISTING_SECONDS = 12, 50, 0.5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CountSequence:
-    """a(n) is the count where N is n. Printing it gives the recurrence and what follows from it."""
+    r"""a(n) is the count where N is n. Printing it gives the recurrence and what follows from it.
+
+    - `terms`: a(1), a(2) and so on
+    - `numerator`, `denominator`: of a(1) x + a(2) x^2 + ..., in lowest terms and by rising powers
+    - `growth`: the upper limit of the nth root of a(n)
+    - `states`: the size of the transfer matrix
+
+    >>> s = ferz.sequence("tiling", "2xN", pieces="domino", terms=3)
+    >>> s.recurrence, s.start, round(s.growth, 3)
+    ([1, 1], 3, 1.618)
+    >>> print(s.b_file, end="")
+    1 1
+    2 2
+    3 3
+    >>> print(s.latex)
+    \[ a_n = a_{n-1} + a_{n-2} \qquad (n \ge 3) \]
+    \[ \sum_{n \ge 1} a_n x^n = \frac{x + x^{2}}{1 - x - x^{2}} \]
+    """
 
     title: str
-    # From N = 1.
     terms: list[int]
-    # Of a(1) x + a(2) x^2 + ..., in lowest terms and by rising powers.
     numerator: list[int]
     denominator: list[int]
-    # The upper limit of the nth root of a(n).
     growth: float
-    # The size of the transfer matrix.
     states: int
     evidence = Evidence.CERTIFICATE
 
@@ -113,10 +126,12 @@ def sequence(
 ) -> CountSequence:
     """Count a puzzle on 3xN, say, for every N, and prove the recurrence.
 
-    The keywords are the puzzle's own. A limit raises `TimeLimitError` or `MemoryLimitError`.
+    The puzzle is `tiling`, `pieces` or `knight`, and the keywords are its own. `terms` is how many
+    counts to give. A limit raises `TimeLimitError` or `MemoryLimitError`.
 
-    >>> sequence("tiling", "2xN", pieces="domino").recurrence
-    [1, 1]
+    >>> s = ferz.sequence("tiling", "3xN", pieces="domino", terms=6)
+    >>> s.terms, s.recurrence
+    ([0, 3, 0, 11, 0, 41], [0, 4, 0, -1])
     """
     options = Options(time_limit=time_limit, memory_limit=memory_limit)
     deadline = NEVER.within(options.time_limit)

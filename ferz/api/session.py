@@ -46,11 +46,19 @@ class SessionResult(Result):
 
 
 class Session:
-    """One live solver for a copy of a model, which takes the options of `solve`.
+    """One live solver for a copy of a model, which keeps what it learns from one solve to the next.
 
-    >>> with Session(m) as s:
-    ...     s.add(x[0] < x[1])
-    ...     s.solve(assume=[b[0], x[2] == 3]).core
+    It takes the options of `ferz.solve`, except `hint`, `seed` and `save`. `time_limit` is for each
+    solve.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 9)
+    >>> with ferz.Session(m) as s:
+    ...     s.add(x % 4 == 3)
+    ...     print(s.solve(assume=x < 5).solution[x], s.solve(assume=x > 5).solution[x])
+    3 7
+    >>> ferz.count(s.model).count, ferz.count(m).count
+    (2, 10)
     """
 
     def __init__(self, model: Model, **options: Unpack[Keywords]) -> None:
@@ -76,7 +84,13 @@ class Session:
         return self._model
 
     def add(self, *constraints: Conditions, label: str | None = None) -> None:
-        """As `Model.add`. The constraints stay until the session ends."""
+        """As `Model.add`. The constraints stay until the session ends.
+
+        >>> with ferz.Session(m := ferz.models.queens(4)) as s:
+        ...     s.add(m.queens[0, 1])
+        ...     s.solve().solution.answer
+        (3, 1, 4, 2)
+        """
         self._changing().add(*constraints, label=label)
 
     def __iadd__(self, constraint: Conditions) -> Self:
@@ -84,21 +98,45 @@ class Session:
         return self
 
     def bool_var(self, name: str, shape: Shape = ()) -> Condition:
-        """As `Model.bool_var`."""
+        """As `Model.bool_var`.
+
+        >>> with ferz.Session(ferz.Model()) as s:
+        ...     b = s.bool_var("b")
+        ...     s.solve(assume=~b).solution[b]
+        False
+        """
         return self._changing().bool_var(name, shape)
 
     def int_var(
         self, name: str, lo: Numbers, hi: Numbers | None = None, shape: Shape = ()
     ) -> Expression:
-        """As `Model.int_var`."""
+        """As `Model.int_var`.
+
+        >>> with ferz.Session(ferz.Model()) as s:
+        ...     x = s.int_var("x", 0, 9)
+        ...     s.solve(assume=x > 8).solution[x]
+        9
+        """
         return self._changing().int_var(name, lo, hi, shape)
 
     def minimize(self, objective: Operand) -> None:
-        """As `Model.minimize`."""
+        """As `Model.minimize`.
+
+        >>> with ferz.Session(ferz.Model()) as s:
+        ...     s.minimize(x := s.int_var("x", 0, 9))
+        ...     s.solve(assume=x > 3).objective
+        4
+        """
         self._aim_at(objective, Model.minimize)
 
     def maximize(self, objective: Operand) -> None:
-        """As `Model.maximize`."""
+        """As `Model.maximize`.
+
+        >>> with ferz.Session(ferz.Model()) as s:
+        ...     s.maximize(x := s.int_var("x", 0, 9))
+        ...     s.solve(assume=x < 3).objective
+        2
+        """
         self._aim_at(objective, Model.maximize)
 
     def _aim_at(self, objective: Operand, aim: Callable[[Model, Operand], None]) -> None:
@@ -115,7 +153,17 @@ class Session:
         time_limit: float | None = None,
         confirm: bool | Literal["require"] | None = None,
     ) -> SessionResult:
-        """As `ferz.solve`, with some conditions that hold for this call alone."""
+        """As `ferz.solve`, with some conditions that hold for this call alone.
+
+        The result also has a `core`. If it is infeasible, that lists assumptions that conflict, of
+        which none can be dropped. For thousands of quick solves, pass `confirm=False`.
+
+        >>> with ferz.Session(ferz.Model()) as s:
+        ...     x = s.int_var("x", 0, 9)
+        ...     result = s.solve(assume=[x > 5, x != 7, x < 3])
+        >>> print(result.status, result.core)
+        infeasible [x > 5, x < 3]
+        """
         self._check_open()
         options, started = self._options, monotonic()
         if time_limit is not None or confirm is not None:
@@ -273,7 +321,14 @@ class Session:
             live.close()
 
     def close(self) -> None:
-        """Free the solver. Results stay as they are."""
+        """Free the solver, as leaving a `with` block does. Results stay as they are.
+
+        >>> s = ferz.Session(ferz.models.queens(4))
+        >>> result = s.solve()
+        >>> s.close()
+        >>> print(result.status)
+        satisfiable
+        """
         self._is_closed = True
         self._drop()
 

@@ -15,7 +15,12 @@ CAPTION = 24
 
 
 class Sheet:
-    """A notebook shows it, and `save_picture` writes it as SVG, PNG, PDF or TikZ."""
+    """Up to 200 solutions of a puzzle in one picture, which a notebook shows.
+
+    >>> sheet = ferz.Sheet(ferz.solutions(ferz.models.queens(4)))
+    >>> sorted(each.caption for each in sheet.pictures)
+    ['2413', '3142']
+    """
 
     def __init__(self, solutions: Iterable[Solution]) -> None:
         listed = list(islice(solutions, MAX_BOARDS + 1))
@@ -35,6 +40,13 @@ class Sheet:
             self.pictures.append(replace(picture, caption=caption + size))
 
     def save_picture(self, path: PathLike) -> None:
+        """Draw the solutions as SVG, PNG, PDF or TikZ, by the file's suffix.
+
+        >>> from pathlib import Path
+        >>> ferz.Sheet(ferz.solutions(ferz.models.queens(4))).save_picture("queens.tex")
+        >>> "2413" in Path("queens.tex").read_text()
+        True
+        """
         save_pictures(self.pictures, path)
 
     def _repr_svg_(self) -> str:

@@ -28,7 +28,7 @@ DECODED_TOGETHER = 64
 
 
 class Signal(Enum):
-    """What a callback may return."""
+    """A callback returns `ferz.STOP` to end the search."""
 
     STOP = "stop"
 
@@ -73,7 +73,23 @@ class _Answers:
 
 
 class Solution:
-    """Index it by a variable, an array, a name or any expression to get the value."""
+    """One checked solution. Index it by a variable, an array, a name or any expression.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 9, shape=2)
+    >>> m.add(x.sum() == 10, x[0] - x[1] == 4)
+    >>> solution = ferz.solve(m).solution
+    >>> solution[x], solution["x"], solution[x[0] * x[1]]
+    (array([7, 3]), array([7, 3]), 21)
+
+    That of a puzzle prints as a board. Up to symmetry, `class_size` says how many it stands for.
+
+    >>> solution = ferz.solve(ferz.models.queens(4, place="a2")).solution
+    >>> solution.puzzle.title, solution.answer, solution.notation
+    ('4 queens, with a2 placed', (2, 4, 1, 3), '2413')
+    >>> sorted(map(str, solution.picture.marks))
+    ['a2', 'b4', 'c1', 'd3']
+    """
 
     __slots__ = ("_among", "_view", "class_size", "values")
 
@@ -102,7 +118,13 @@ class Solution:
         return iter(self.to_dict())
 
     def to_dict(self) -> dict[str, Any]:
-        """Each variable's value as nested lists. An element left out of `over` is None."""
+        """Each variable's value as nested lists. An element left out of `over` is None.
+
+        >>> m = ferz.Model()
+        >>> m.add(m.int_var("x", 0, 9, shape=2) == [3, 4], m.bool_var("b"))
+        >>> ferz.solve(m).solution.to_dict()
+        {'x': [3, 4], 'b': True}
+        """
         values, shown = {}, self._view.shown
         for name in self._view.reader.variables:
             plan = self._view.reader.plan(name)
@@ -139,12 +161,22 @@ class Solution:
         """The solution of a puzzle after anticlockwise quarter turns of its board.
 
         Among triangles and hexagons each is a sixth of a turn.
+
+        >>> puzzle = ferz.models.queens(5)
+        >>> solution = min(ferz.solutions(puzzle), key=ferz.Solution.order)
+        >>> solution.notation, solution.turned(2).notation
+        ('13524', '24135')
         """
         order = self.puzzle.board.lattice.order if self.puzzle else 1
         return self._transformed(whole_number(quarters, "the number of turns") % order, False)
 
     def reflected(self) -> "Solution":
-        """The solution of a puzzle with left and right exchanged."""
+        """The solution of a puzzle with left and right exchanged.
+
+        >>> solution = min(ferz.solutions(ferz.models.queens(4)), key=ferz.Solution.order)
+        >>> solution.notation, solution.reflected().notation
+        ('2413', '3142')
+        """
         return self._transformed(0, True)
 
     def _transformed(self, turns: int, reflected: bool) -> "Solution":
@@ -163,12 +195,19 @@ class Solution:
 
     @property
     def picture(self) -> Picture:
+        """The solution of a puzzle as plain data: its board, with marks, tiles or a path."""
         answer = self.answer
         assert self.puzzle is not None
         return self.puzzle.picture(answer)
 
     def save_picture(self, path: PathLike) -> None:
-        """Draw the solution of a puzzle as SVG, PNG, PDF or TikZ."""
+        """Draw the solution of a puzzle as SVG, PNG, PDF or TikZ, by the file's suffix.
+
+        >>> from pathlib import Path
+        >>> ferz.solve(ferz.models.queens(4)).solution.save_picture("queens.tex")
+        >>> "tikzpicture" in Path("queens.tex").read_text()
+        True
+        """
         save_pictures([self.picture], path)
 
     def _repr_svg_(self) -> str | None:
@@ -184,7 +223,11 @@ class Solution:
         return f"<Solution {shortened(self.notation)}>"
 
     def order(self) -> Any:
-        """A key that sorts a puzzle's solutions by their answers, and others by their values."""
+        """A key that sorts a puzzle's solutions by their answers, and others by their values.
+
+        >>> sorted(ferz.solutions(ferz.models.queens(4)), key=ferz.Solution.order)
+        [<Solution 2413>, <Solution 3142>]
+        """
         if self.puzzle is None:
             return self._key()
         return list(answer.items()) if isinstance(answer := self.answer, dict) else answer
@@ -204,7 +247,14 @@ class Solution:
 
 
 class Incumbent(Solution):
-    """The best solution so far, with its objective value and the best that is not ruled out."""
+    """The best solution so far, with its `objective` and the `bound` that is not ruled out.
+
+    >>> m, seen = ferz.Model(), []
+    >>> m.maximize(m.int_var("x", 0, 9))
+    >>> result = ferz.solve(m, on_solution=seen.append)
+    >>> seen[-1].objective, seen[-1]["x"]
+    (9, 9)
+    """
 
     __slots__ = ("bound", "objective")
 

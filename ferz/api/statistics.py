@@ -67,7 +67,16 @@ def distribution(
     over: Over = None,
     **keywords: Unpack[SweepKeywords],
 ) -> Distribution:
-    """Count the solutions by an expression's value, if it has one: `distribution(m, b.sum())`."""
+    """Count the solutions by an expression's value, if it has one.
+
+    The answer is a dict in rising order of value, with `evidence`. It runs on the sweep, and takes
+    the options `time_limit`, `memory_limit`, `workers`, `confirm` and `progress`.
+
+    >>> m = ferz.Model()
+    >>> b = m.bool_var("b", shape=4)
+    >>> ferz.distribution(m, b.sum())
+    {0: 1, 1: 4, 2: 6, 3: 4, 4: 1}
+    """
     options, scope = _options(keywords), Scope.of(model, True, over)
     if not np.isin(scope.view.reader.plan(expression).columns, scope.columns).all():
         raise InputError(f"{expression!r} depends on variables that are not counted")
@@ -96,7 +105,15 @@ def distribution(
 def sample(
     model: Model, k: int, over: Over = None, *, seed: int = 0, **keywords: Unpack[SweepKeywords]
 ) -> Sample:
-    """Independent, uniformly drawn solutions: `sample(m, 10)`. One seed always gives the same."""
+    """A list of `k` independent, uniformly drawn solutions. One seed always gives the same.
+
+    It has `evidence`, and the `total` that they were drawn from if that was needed. The options are
+    those of `ferz.distribution`.
+
+    >>> drawn = ferz.sample(ferz.models.queens(4), 20, seed=1)
+    >>> len(drawn), sorted({each.notation for each in drawn})
+    (20, ['2413', '3142'])
+    """
     options, scope = _options(keywords), Scope.of(model, True, over)
     k, seed = whole_number(k, "the number of samples", 0), whole_number(seed, "seed", 0)
     swept, found, drawn = Sweep(scope.model, scope.columns, options), Sample(), None

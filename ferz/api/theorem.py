@@ -44,7 +44,16 @@ LEAST_SHOWN, MOST_SHOWN = 16, 100
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Theorem:
-    """Printing it gives the statement, the primes and the reasons."""
+    """Which rectangles some pieces tile. Printing it gives the statement, primes and reasons.
+
+    >>> theorem = ferz.classify("domino")
+    >>> theorem.statement
+    'Domino tiles m x n exactly when 2 divides mn.'
+    >>> theorem.complete, theorem.status, theorem.primes, theorem.possible_primes
+    (True, 'complete', [(1, 2)], [])
+    >>> theorem.reasons
+    ['Area mod 2. The number of cells in every piece is a multiple of 2. So 2 divides mn.']
+    """
 
     pieces: list[Piece]
     no_flip: bool
@@ -53,7 +62,12 @@ class Theorem:
     evidence = Evidence.CERTIFICATE
 
     def tiles(self, rows: int, columns: int) -> bool | None:
-        """Whether the pieces tile a rectangle of any size. None if that is open."""
+        """Whether the pieces tile a rectangle of any size. None if that is open.
+
+        >>> theorem = ferz.classify("I3")
+        >>> theorem.tiles(10**9, 3), theorem.tiles(10**9, 4)
+        (True, False)
+        """
         size = (
             whole_number(rows, "the number of rows", 1),
             whole_number(columns, "the number of columns", 1),
@@ -67,6 +81,7 @@ class Theorem:
 
     @property
     def status(self) -> str:
+        """`"complete"`, or `"incomplete"` if some size is open."""
         return "complete" if self.complete else "incomplete"
 
     @property
@@ -80,11 +95,19 @@ class Theorem:
         return [each.size for each in self._findings.rectangles if each.size not in self.primes]
 
     def open_sizes(self, most: int = 20) -> list[Size]:
-        """The smallest that are open, by area."""
+        """The smallest sizes, by area, that were not settled in the time.
+
+        >>> ferz.classify("domino").open_sizes()
+        []
+        """
         return smallest(self._findings.open, whole_number(most, "most", 0), not self.no_turn)
 
     def tiling(self, rows: int, columns: int) -> Solution:
-        """A checked tiling, glued from the primes."""
+        """A checked tiling, glued from the primes.
+
+        >>> len(ferz.classify("domino").tiling(3, 4).answer.tiles)
+        6
+        """
         if not (verdict := self.tiles(rows, columns)):
             why = "is open" if verdict is None else "cannot be tiled"
             raise InputError(f"{rows}x{columns} {why}, so the theorem has no tiling of it")
@@ -98,6 +121,7 @@ class Theorem:
 
     @cached_property
     def statement(self) -> str:
+        """The theorem in words."""
         names = [each.name for each in self.pieces if each.is_named]
         if drawn := len(self.pieces) - len(names):
             names.append("the drawn piece" if drawn == 1 else f"the {drawn} drawn pieces")
@@ -127,12 +151,23 @@ class Theorem:
         return f"<Theorem: {self.statement}>"
 
     def save(self, path: PathLike) -> None:
-        """Write a zip file that `ferz.verify` checks."""
+        """Write a zip file that `ferz.verify` checks.
+
+        >>> ferz.classify("I3").save("bars.zip")
+        >>> print(ferz.verify("bars.zip"))
+        I3 tiles m x n exactly when 3 divides mn.
+        """
         pieces = [SavedPiece(each.name, each.shape) for each in self.pieces]
         write_theorem(path, pieces, self.no_flip, self._findings)
 
     def save_picture(self, path: PathLike) -> None:
-        """Draw the table of sizes, coloured by reason, and the primes, as SVG, PNG, PDF or TikZ."""
+        """Draw the table of sizes, coloured by reason, and the primes, as SVG, PNG, PDF or TikZ.
+
+        >>> from pathlib import Path
+        >>> ferz.classify("domino").save_picture("sizes.tex")
+        >>> "tikzpicture" in Path("sizes.tex").read_text()
+        True
+        """
         save_pictures(self._chart(), path)
 
     def _repr_svg_(self) -> str:
@@ -171,10 +206,11 @@ def classify(
 ) -> Theorem:
     """Decide which m x n rectangles the pieces tile, in any numbers.
 
-    After `time_limit`, which is 60 s by default, it returns with the unsettled sizes open.
+    The pieces, `no_flip` and `no_turn` are those of `ferz.models.tiling`. After `time_limit`, which
+    is 60 s by default, it returns with the unsettled sizes open. docs/theorems.md has the rest.
 
-    >>> classify(["L3"]).tiles(5, 10**9 + 2)
-    True
+    >>> print(ferz.classify(["O4"]).statement)
+    O4 tiles m x n exactly when 2 divides both sides.
     """
     options = Options(
         time_limit=DEFAULT_SECONDS if time_limit is None else time_limit,

@@ -33,7 +33,20 @@ SIDE_STEPS = ((0, 1), (1, 0))
 
 
 class Board:
-    """`Board(8)`, `Board(6, 10)`, `Board(3, 4, layers=5)` or `Board("hexagon:2,3,4")`."""
+    """The cells that a puzzle is played on: a size, or a region such as `"hexagon:2,3,4"`.
+
+    One number makes a square, and `layers` a box. `remove` cuts cells out, `surface` glues edges,
+    as `"torus"` does, and `lattice` gives the shape of the cells. Cells are named as in chess, or
+    as (row, column) from 0 at a1, and are numbered row by row. See docs/puzzles.md.
+
+    >>> board = ferz.Board(2, 3, remove="a1")
+    >>> print(board, "has", len(board), "cells:", *board.cells)
+    2x3 less a1 has 5 cells: b1 c1 a2 b2 c2
+    >>> board.places.tolist()
+    [[0, 1], [0, 2], [1, 0], [1, 1], [1, 2]]
+    >>> len(ferz.Board("aztec:2")), len(ferz.Board(3, 4, layers=5))
+    (12, 60)
+    """
 
     def __init__(
         self,
@@ -227,6 +240,12 @@ class Board:
         return frozenset(self.cells)
 
     def cell(self, name: Any) -> Cell:
+        """The cell with a name or coordinates. One that is not on the board raises `InputError`.
+
+        >>> cell = ferz.Board(8).cell("c2")
+        >>> print(cell, cell.row, cell.column)
+        c2 1 2
+        """
         cell = as_cell(name)
         if cell not in self:
             raise InputError(f"{cell} is not on the board, which is {self} ({self._span(cell)})")
@@ -245,6 +264,11 @@ class Board:
         return sorted(set(map(self.cell, as_cells(names))))
 
     def number(self, name: Any) -> int:
+        """The place of a cell in `cells`, which indexes a puzzle's variables.
+
+        >>> ferz.Board(8).number("c2")
+        10
+        """
         return int(self.numbers[self.cell(name)])
 
     def station(self, name: Any) -> int:
@@ -253,7 +277,11 @@ class Board:
         return len(self) + outer.index(cell) if cell in outer else self.number(cell)
 
     def placements(self, shape: Steps) -> Ints:
-        """Each way to shift a shape onto the board, as a row of cell numbers."""
+        """Each way to shift a shape onto the board, as a row of cell numbers.
+
+        >>> ferz.Board(2, 3).placements([(0, 0), (0, 1), (1, 0)]).tolist()
+        [[0, 1, 3], [1, 2, 4]]
+        """
         if self.surface.is_glued:
             return self._glued_placements(list(shape))
         offsets, period = ints(list(shape)), self.lattice.period
@@ -280,14 +308,22 @@ class Board:
         return np.unique(covered[(np.diff(covered, prepend=-1) > 0).all(axis=1)], axis=0)
 
     def pairs(self, steps: Steps) -> Ints:
-        """The numbers of each two cells that are one of the steps apart, in rising order."""
+        """The numbers of each two cells that are one of the steps apart, in rising order.
+
+        >>> ferz.Board(2).pairs([(0, 1), (1, 0)]).tolist()
+        [[0, 1], [0, 2], [1, 3], [2, 3]]
+        """
         pairs = np.concatenate([self.placements([(0,) * len(step), step]) for step in steps])
         return (
             np.unique(pairs, axis=0) if self.surface.is_glued else pairs[np.lexsort(pairs.T[::-1])]
         )
 
     def graph(self, steps: Steps) -> Any:
-        """The networkx graph on cell numbers, whose edges are `pairs(steps)` in that order."""
+        """The networkx graph on cell numbers, whose edges are `pairs(steps)` in that order.
+
+        >>> list(ferz.Board(2).graph([(0, 1), (1, 0)]).edges)
+        [(0, 1), (0, 2), (1, 3), (2, 3)]
+        """
         import networkx as nx
 
         graph = nx.empty_graph(len(self))

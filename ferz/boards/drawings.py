@@ -35,14 +35,26 @@ Line = tuple[int, str]
 
 
 def read_board(path: str | os.PathLike[str], lattice: Any = "square") -> Board:
-    """The cells drawn in a file: `read_board("region.txt")`. Their box's bottom left is a1."""
+    r"""The cells drawn in a file, as in docs/puzzles.md. The bottom left of their box is a1.
+
+    >>> from pathlib import Path
+    >>> _ = Path("region.txt").write_text("##.\n###\n")
+    >>> print(ferz.read_board("region.txt"))
+    2x3 less c2
+    """
     return Board.holding(_read(path, "board", lattice := as_lattice(lattice)), lattice)
 
 
 def read_piece(
     path: str | os.PathLike[str], copies: int | None = None, lattice: Any = "square"
 ) -> Piece:
-    """The shape drawn in a file: `tiling(6, pieces=read_piece("hook.txt"))`."""
+    r"""The shape drawn in a file. With `copies`, a puzzle uses exactly so many of it.
+
+    >>> from pathlib import Path
+    >>> _ = Path("hook.txt").write_text("#.\n##\n")
+    >>> ferz.count(ferz.models.tiling(2, 3, pieces=ferz.read_piece("hook.txt"))).count
+    2
+    """
     cells = _read(path, "piece", lattice := as_lattice(lattice))
     return as_piece({"cells": cells, "copies": copies}, lattice)
 

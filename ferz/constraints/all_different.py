@@ -26,7 +26,14 @@ NAME = "all_different"
 def all_different(
     *values: Operand | Groups, axis: Axis = None, except_value: Whole | None = None
 ) -> Condition:
-    """No two values are equal, unless they are `except_value`: `all_different(x, axis=0)`."""
+    """No two values are equal, unless they are `except_value`.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 1, 3, shape=(3, 3))
+    >>> m.add(ferz.all_different(x, axis=0), ferz.all_different(x, axis=1))
+    >>> ferz.count(m).count  # the Latin squares of order 3
+    12
+    """
     if except_value is not None:
         return grouped(NAME, values, axis).constraint(NAME, excepted_data(except_value))
     found = scalars_or_groups(NAME, values, axis)

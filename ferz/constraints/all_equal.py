@@ -14,7 +14,14 @@ NAME = "all_equal"
 
 
 def all_equal(*values: Operand | Groups, axis: Axis = None) -> Condition:
-    """No two values differ: `all_equal(x.sum(axis=0))`."""
+    """No two values differ.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 2, shape=2)
+    >>> m.add(ferz.all_equal(x))
+    >>> sorted(each[x].tolist() for each in ferz.solutions(m))
+    [[0, 0], [1, 1], [2, 2]]
+    """
     return grouped(NAME, values, axis).constraint(NAME)
 
 

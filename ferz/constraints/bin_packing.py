@@ -26,9 +26,15 @@ NAME = "bin_packing"
 
 
 def bin_packing(bins: Operand, sizes: Numbers, capacity: Operand) -> Condition:
-    """Item `i` is in bin `bins[i]`, and no bin is overfull: `bin_packing(x, [4, 3, 3], 6)`.
+    """Item `i` is in bin `bins[i]`, and no bin holds more than the capacity.
 
     With a list of capacities, those are the only bins, numbered from 0.
+
+    >>> m = ferz.Model()
+    >>> bins = m.int_var("bins", 0, 1, shape=3)
+    >>> m.add(ferz.bin_packing(bins, sizes=[4, 3, 3], capacity=[6, 4]))
+    >>> ferz.solve(m).solution[bins]
+    array([1, 0, 0])
     """
     placed, weights = sequence(bins, NAME), whole_numbers(sizes, "the sizes of items")
     if weights.shape not in ((), placed.shape[-1:]) or (weights < 0).any():

@@ -22,12 +22,25 @@ from ferz.lowering.builder import FormBuilder
 
 
 def exactly_one(*conditions: Conditions | Groups, axis: Axis = None) -> Condition:
-    """Exactly one holds: `exactly_one(b, axis=1)`. A condition given twice counts twice."""
+    """Exactly one of the conditions holds. One that is given twice counts twice.
+
+    >>> m = ferz.Model()
+    >>> rooks = m.bool_var("rooks", shape=(3, 3))
+    >>> m.add(ferz.exactly_one(rooks, axis=0), ferz.exactly_one(rooks, axis=1))
+    >>> ferz.count(m).count
+    6
+    """
     return _against_one("exactly_one", Op.EQ, conditions, axis)
 
 
 def at_most_one(*conditions: Conditions | Groups, axis: Axis = None) -> Condition:
-    """No two hold: `at_most_one(b, axis=1)`. A condition given twice counts twice."""
+    """No two of the conditions hold. One that is given twice counts twice.
+
+    >>> m = ferz.Model()
+    >>> m.add(ferz.at_most_one(m.bool_var("b", shape=3)))
+    >>> ferz.count(m).count
+    4
+    """
     return _against_one("at_most_one", Op.LE, conditions, axis)
 
 

@@ -24,9 +24,16 @@ NAME = "connected"
 def connected(
     graph: NetworkxGraph, nodes: Chosen | None = None, edges: Chosen | None = None
 ) -> Condition:
-    """The chosen nodes are joined by chosen edges between chosen nodes: `connected(grid, b)`.
+    """The chosen nodes are joined by chosen edges between chosen nodes.
 
     Where no Booleans are given, all are chosen. No nodes at all count as connected.
+
+    >>> import networkx as nx
+    >>> m = ferz.Model()
+    >>> b = m.bool_var("b", shape=3)
+    >>> m.add(ferz.connected(nx.path_graph(3), nodes=b), b[0], b[2])
+    >>> ferz.solve(m).solution[b[1]]
+    True
     """
     plain = graphs.plain_graph(graph, NAME)
     if plain.directed:

@@ -36,10 +36,16 @@ def cumulative(
     capacity: Operand,
     present: Conditions | None = None,
 ) -> Condition:
-    """The running tasks never demand more than the capacity: `cumulative(x, [3, 2], [1, 4], 4)`.
+    """The running tasks never demand more than the capacity.
 
     A task runs from its start up to, not including, its start plus its duration. A negative
     duration, demand or capacity makes this false. A task that is not `present` is passed over.
+
+    >>> m = ferz.Model()
+    >>> starts = m.int_var("starts", 0, 2, shape=2)
+    >>> m.add(ferz.cumulative(starts, durations=[3, 2], demands=[1, 4], capacity=4))
+    >>> ferz.solve(m).solution[starts]
+    array([2, 0])
     """
     optional = [] if present is None else [as_booleans(present)]
     tasks = broadcast(sequence(starts, NAME), durations, demands, *optional)
@@ -48,9 +54,13 @@ def cumulative(
 
 
 def no_overlap(starts: Operand, durations: Operand, present: Conditions | None = None) -> Condition:
-    """No two tasks run at once: `no_overlap(x, [3, 2])`.
+    """No two tasks run at once. One that has no duration, or is not `present`, is in nobody's way.
 
-    One that has no duration, or is not `present`, is in nobody's way.
+    >>> m = ferz.Model()
+    >>> starts = m.int_var("starts", 0, 3, shape=2)
+    >>> m.add(ferz.no_overlap(starts, durations=[3, 2]))
+    >>> sorted(each[starts].tolist() for each in ferz.solutions(m))
+    [[0, 3], [2, 0], [3, 0], [3, 1]]
     """
     return cumulative(sequence(starts, "no_overlap"), durations, 1, 1, present)
 

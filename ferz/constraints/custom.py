@@ -44,7 +44,12 @@ def constraint(
     Both functions get its arguments: `meaning` as numbers and numpy arrays, to say whether it
     holds, and `decomposition` as expressions, to return whatever `Model.add` takes.
 
-    >>> wide = constraint("wide", lambda x: max(x) - min(x) > 2, lambda x: np.ptp(x) > 2)
+    >>> wide = ferz.constraint("wide", lambda x: max(x) - min(x) > 2, lambda x: np.ptp(x) > 2)
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 3, shape=2)
+    >>> m.add(wide(x))
+    >>> sorted(each[x].tolist() for each in ferz.solutions(m))
+    [[0, 3], [3, 0]]
     """
     if not isinstance(name, str) or not name.isidentifier():
         raise InputError(f"a constraint's name comes first, and is an identifier, not {name!r}")

@@ -25,9 +25,15 @@ UNDIRECTED, DIRECTED = "loop", "directed_loop"
 
 
 def cycle(graph: NetworkxGraph, edges: Chosen) -> Condition:
-    """The chosen edges form one cycle, which need not visit every node: `cycle(grid, b)`.
+    """The chosen edges form one cycle, which need not visit every node.
 
     No edges at all are no cycle. In an undirected graph it has no direction.
+
+    >>> import networkx as nx
+    >>> m, grid = ferz.Model(), nx.grid_2d_graph(3, 3)
+    >>> m.add(ferz.cycle(grid, m.bool_var("edges", shape=len(grid.edges))))
+    >>> ferz.count(m).count
+    13
     """
     plain = graphs.plain_graph(graph, "cycle")
     chosen = booleans_of(graph, "edge", edges, len(plain.tails))

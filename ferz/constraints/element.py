@@ -30,9 +30,15 @@ def element(values: Conditions, index: Index) -> Condition: ...
 @overload
 def element(values: Operand, index: Index) -> Expression: ...
 def element(values: Any, index: Any) -> Any:
-    """`values[index]`, where the values may be constants: `element([5, 3, 8], x)`.
+    """`values[index]`, where the values may be constants and the index an expression.
 
     An expression counts from 0 and never from the end. Otherwise the rules are numpy's.
+
+    >>> m = ferz.Model()
+    >>> i = m.int_var("i", 0, 2)
+    >>> m.add(ferz.element([5, 3, 8], i) > 6)
+    >>> ferz.solve(m).solution[i]
+    2
     """
     return as_array(values).element(index)
 

@@ -19,12 +19,27 @@ from ferz.lowering.builder import FormBuilder
 
 
 def minimum(*values: Operand | Groups, axis: Axis = None) -> Expression:
-    """The least value: `minimum(x)`. Of several arrays, element by element: `minimum(x, y)`."""
+    """The least value. Of several arrays it is taken element by element.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 9, shape=3)
+    >>> m.add(x == [1, 5, 9])
+    >>> solution = ferz.solve(m).solution
+    >>> solution[ferz.minimum(x)], solution[ferz.minimum(x, 4)]
+    (1, array([1, 4, 4]))
+    """
     return _extreme(Op.MIN, values, axis)
 
 
 def maximum(*values: Operand | Groups, axis: Axis = None) -> Expression:
-    """The greatest value: `maximum(x)`. Of several arrays, element by element: `maximum(x, 0)`."""
+    """The greatest value. Of several arrays it is taken element by element, as in `maximum(x, 0)`.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 9, shape=3)
+    >>> m.add(x.sum() == 6, ferz.maximum(x) == 2)
+    >>> ferz.solve(m).solution[x]
+    array([2, 2, 2])
+    """
     return _extreme(Op.MAX, values, axis)
 
 

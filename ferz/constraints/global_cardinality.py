@@ -29,10 +29,16 @@ EXACTLY, LEAST, MOST = 0, -1, 1
 def global_cardinality(
     values: Operand | Groups, counts: Mapping[int, Operand], *, axis: Axis = None
 ) -> Condition:
-    """Each listed value occurs so often: `global_cardinality(x, {0: 2, 1: (1, 3)})`.
+    """Each value that `counts` lists occurs so often.
 
     A count is a number or an expression, or a tuple of the least and the most. Values that are not
     listed are free. With `axis` or groups, a count may be an array with an element for each group.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 3, shape=4)
+    >>> m.add(ferz.global_cardinality(x, dict(enumerate(x))))  # x[i] says how often i occurs
+    >>> sorted(each[x].tolist() for each in ferz.solutions(m))
+    [[1, 2, 1, 0], [2, 0, 2, 0]]
     """
     if not isinstance(counts, Mapping):
         raise InputError(

@@ -30,9 +30,13 @@ UNDIRECTED, DIRECTED = "cycle", "directed_cycle"
 
 
 def hamiltonian_cycle(graph: NetworkxGraph, edges: Chosen) -> Condition:
-    """The chosen edges form one cycle through all nodes: `hamiltonian_cycle(grid, b)`.
+    """The chosen edges form one cycle through all nodes. An undirected one has no direction.
 
-    In an undirected graph it has no direction.
+    >>> import networkx as nx
+    >>> m, grid = ferz.Model(), nx.grid_2d_graph(4, 4)
+    >>> m.add(ferz.hamiltonian_cycle(grid, m.bool_var("edges", shape=len(grid.edges))))
+    >>> ferz.count(m).count
+    6
     """
     plain = graphs.plain_graph(graph, "hamiltonian_cycle")
     return _cycle(plain, booleans_of(graph, "edge", edges, len(plain.tails)))
@@ -43,7 +47,12 @@ def hamiltonian_path(
 ) -> Condition:
     """The chosen edges form one path through all nodes, from `start` and to `end` if given.
 
-    As in `hamiltonian_path(grid, b, start=(0, 0))`.
+    >>> import networkx as nx
+    >>> m, grid = ferz.Model(), nx.grid_2d_graph(3, 3)
+    >>> edges = m.bool_var("edges", shape=len(grid.edges))
+    >>> m.add(ferz.hamiltonian_path(grid, edges, start=(0, 0), end=(2, 2)))
+    >>> ferz.count(m).count
+    2
     """
     plain = graphs.plain_graph(graph, "hamiltonian_path")
     chosen, count = booleans_of(graph, "edge", edges, len(plain.tails)), plain.nodes
@@ -70,7 +79,14 @@ def hamiltonian_path(
 
 
 def circuit(successors: Operand) -> Condition:
-    """In `circuit(x)`, going from each `i` to `x[i]` runs through all of 0..n-1 in one cycle."""
+    """Going from each `i` to `successors[i]` runs through all of 0..n-1 in one cycle.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 2, shape=3)
+    >>> m.add(ferz.circuit(x))
+    >>> sorted(each[x].tolist() for each in ferz.solutions(m))
+    [[1, 2, 0], [2, 0, 1]]
+    """
     nexts = sequence(successors, "circuit")
     count = nexts.shape[-1]
     check_size(count**2, MAX_TERMS, "arcs", "give hamiltonian_cycle() a sparser graph")

@@ -18,7 +18,14 @@ NAME = "increasing"
 
 
 def increasing(values: Operand, strict: bool = False) -> Condition:
-    """No value is below the one before it, nor equal to it if `strict`: `increasing(x)`."""
+    """No value is below the one before it, nor equal to it if `strict`.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 1, 3, shape=2)
+    >>> m.add(ferz.increasing(x, strict=True))
+    >>> sorted(each[x].tolist() for each in ferz.solutions(m))
+    [[1, 2], [1, 3], [2, 3]]
+    """
     return sequence(values, NAME).along(-1).constraint(NAME, ints([[bool(strict)]]))
 
 

@@ -25,7 +25,14 @@ NAME = "inverse"
 
 
 def inverse(forward: Operand, backward: Operand) -> Condition:
-    """Inverse permutations of 0..n-1. In `inverse(f, g)`, `f[i] == j` just when `g[j] == i`."""
+    """Inverse permutations of 0..n-1: `forward[i] == j` just when `backward[j] == i`.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 3, shape=4)
+    >>> m.add(ferz.inverse(x, [2, 0, 3, 1]))
+    >>> ferz.solve(m).solution[x]
+    array([1, 3, 0, 2])
+    """
     parts = two_sequences(NAME, forward, backward)
     holds = in_sequence(*parts).constraint(NAME)
     if holds.tape is None:

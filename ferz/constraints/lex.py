@@ -20,7 +20,14 @@ NAME = "lex_less_equal"
 
 
 def lex_less_equal(first: Operand, second: Operand) -> Condition:
-    """They are equal, or `first` is less where they first differ: `lex_less_equal(x[0], x[1])`."""
+    """Two sequences are equal, or `first` is less where they first differ.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 1, shape=2)
+    >>> m.add(ferz.lex_less_equal(x, [1, 0]))
+    >>> sorted(each[x].tolist() for each in ferz.solutions(m))
+    [[0, 0], [0, 1], [1, 0]]
+    """
     return in_sequence(*two_sequences(NAME, first, second)).constraint(NAME)
 
 

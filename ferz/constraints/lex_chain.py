@@ -26,7 +26,14 @@ NAME = "lex_chain"
 
 
 def lex_chain(rows: Operand, strict: bool = False) -> Condition:
-    """No row comes before the one above it, nor equals it if `strict`: `lex_chain(x.T)`."""
+    """No row comes before the one above it in lexicographic order, nor equals it if `strict`.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 1, shape=(4, 2))
+    >>> m.add(ferz.lex_chain(x, strict=True))
+    >>> ferz.solve(m).solution[x].tolist()
+    [[0, 0], [0, 1], [1, 0], [1, 1]]
+    """
     matrix = as_array(rows)
     if matrix.ndim < 2:
         raise InputError(f"{NAME}() takes a matrix or a list of rows, not the shape {matrix.shape}")
@@ -34,7 +41,14 @@ def lex_chain(rows: Operand, strict: bool = False) -> Condition:
 
 
 def lex_less(first: Operand, second: Operand) -> Condition:
-    """They differ, and `first` is less where they first do: `lex_less(x[0], x[1])`."""
+    """Two sequences differ, and `first` is less where they first do.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 1, shape=2)
+    >>> m.add(ferz.lex_less(x, [1, 0]))
+    >>> sorted(each[x].tolist() for each in ferz.solutions(m))
+    [[0, 0], [0, 1]]
+    """
     return lex_chain(stack(two_sequences("lex_less", first, second), axis=-2), strict=True)
 
 

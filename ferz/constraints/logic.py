@@ -24,12 +24,26 @@ from ferz.lowering.builder import OPEN, FormBuilder
 
 
 def any(*conditions: Conditions | Groups, axis: Axis = None) -> Condition:
-    """At least one of the conditions holds: `any(x[0] == 0, b)`, or `any(x == 0, axis=1)`."""
+    """At least one of the conditions holds.
+
+    >>> m = ferz.Model()
+    >>> x, y = m.int_var("x", 0, 2), m.int_var("y", 0, 2)
+    >>> m.add(ferz.any(x == 0, y == 0))
+    >>> ferz.count(m).count
+    5
+    """
     return _gate("any", Op.OR, conditions, axis)
 
 
 def all(*conditions: Conditions | Groups, axis: Axis = None) -> Condition:
-    """Every one of the conditions holds: `b.implies(all(x > 0))`."""
+    """Every one of the conditions holds.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 2, shape=2)
+    >>> m.add(~ferz.all(x > 0))
+    >>> ferz.count(m).count
+    5
+    """
     return _gate("all", Op.AND, conditions, axis)
 
 

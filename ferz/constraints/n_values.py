@@ -22,7 +22,15 @@ NAME = "n_values"
 def n_values(
     *values: Operand | Groups, axis: Axis = None, except_value: Whole | None = None
 ) -> Expression:
-    """How many distinct values there are, besides `except_value`: `m.minimize(n_values(x))`."""
+    """How many distinct values there are, besides `except_value`.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 9, shape=4)
+    >>> m.add(x == [7, 0, 7, 2])
+    >>> solution = ferz.solve(m).solution
+    >>> solution[ferz.n_values(x)], solution[ferz.n_values(x, except_value=0)]
+    (3, 2)
+    """
     count: Expression = grouped(NAME, values, axis).nodes(NAME, excepted_data(except_value))
     return count
 

@@ -16,7 +16,14 @@ from ferz.lowering.builder import FormBuilder
 
 
 def parity(*conditions: Conditions | Groups, axis: Axis = None) -> Condition:
-    """An odd number of the conditions hold. For an even number write `~parity(b)`."""
+    """An odd number of the conditions hold. For an even number write `~parity(b)`.
+
+    >>> m = ferz.Model()
+    >>> b = m.bool_var("b", shape=3)
+    >>> m.add(ferz.parity(b), b[0], b[1])
+    >>> ferz.solve(m).solution[b[2]]
+    True
+    """
     return grouped(Op.PARITY, conditions, axis).gate(Op.PARITY)
 
 

@@ -30,9 +30,15 @@ FREE = -1
 def path(
     graph: NetworkxGraph, edges: Chosen, start: Hashable = None, end: Hashable = None
 ) -> Condition:
-    """The chosen edges form one path that visits no node twice: `path(grid, b, (0, 0), (4, 4))`.
+    """The chosen edges form one path that visits no node twice.
 
     It has an edge at least, unless it is from a node to itself. An end that is not given is free.
+
+    >>> import networkx as nx
+    >>> m, grid = ferz.Model(), nx.grid_2d_graph(3, 3)
+    >>> m.add(ferz.path(grid, m.bool_var("edges", shape=len(grid.edges)), (0, 0), (2, 2)))
+    >>> ferz.count(m).count
+    12
     """
     plain = graphs.plain_graph(graph, "path")
     chosen = booleans_of(graph, "edge", edges, len(plain.tails))

@@ -25,10 +25,16 @@ NAME = "no_overlap_2d"
 
 
 def no_overlap_2d(x: Operand, y: Operand, widths: Operand, heights: Operand) -> Condition:
-    """No two rectangles share any area: `no_overlap_2d(x, y, [3, 2], [1, 4])`.
+    """No two rectangles share any area.
 
     Each reaches from its corner at (x, y) to (x + width, y + height). One of no area is in nobody's
     way, and a negative side makes this false.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 2, shape=2)
+    >>> m.add(ferz.no_overlap_2d(x, y=[0, 1], widths=[3, 2], heights=[2, 2]))
+    >>> ferz.solve(m).solution[x]
+    array([2, 0])
     """
     return in_sequence(*broadcast(sequence(x, NAME), y, widths, heights)).constraint(NAME)
 

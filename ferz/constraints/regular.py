@@ -34,11 +34,18 @@ def regular(
     start: Hashable,
     accepting: Iterable[Hashable],
 ) -> Condition:
-    """An automaton accepts the word: `regular(x, [("a", 0, "a")], "a", ["a"])`.
+    """An automaton accepts the word.
 
     `transitions` lists (state, symbol, next state), or maps (state, symbol) to the next state or to
     a set or list of them. States have any names, and symbols are whole numbers. A missing
     transition rejects. Where there are several for one state and symbol, any may be taken.
+
+    >>> m = ferz.Model()
+    >>> days = m.int_var("days", 0, 1, shape=5)
+    >>> rota = [("fresh", 0, "fresh"), ("fresh", 1, "tired"), ("tired", 0, "fresh")]
+    >>> m.add(ferz.regular(days, rota, start="fresh", accepting=["fresh", "tired"]))
+    >>> ferz.count(m).count  # the words with no two 1s in a row
+    13
     """
     if isinstance(accepting, str) or not np.iterable(accepting):
         raise InputError(f"`accepting` must be a list of states, such as [{accepting!r}]")

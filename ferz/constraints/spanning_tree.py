@@ -23,7 +23,14 @@ NAME = "spanning_tree"
 
 
 def spanning_tree(graph: NetworkxGraph, edges: Chosen) -> Condition:
-    """The chosen edges join all nodes, and hold no cycle: `spanning_tree(grid, b)`."""
+    """The chosen edges join all nodes of an undirected graph, and hold no cycle.
+
+    >>> import networkx as nx
+    >>> m = ferz.Model()
+    >>> m.add(ferz.spanning_tree(nx.complete_graph(4), m.bool_var("edges", shape=6)))
+    >>> ferz.count(m).count
+    16
+    """
     plain = graphs.plain_graph(graph, NAME)
     if plain.directed:
         raise InputError(f"{NAME}() takes an undirected graph; pass graph.to_undirected()")

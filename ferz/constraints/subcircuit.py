@@ -23,7 +23,14 @@ NAME = "subcircuit"
 
 
 def subcircuit(successors: Operand) -> Condition:
-    """In `subcircuit(x)`, the `i` with `x[i] != i` form one cycle. There may be none."""
+    """The `i` with `successors[i] != i` form one cycle. There may be none.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 2, shape=3)
+    >>> m.add(ferz.subcircuit(x), x[0] == 0)
+    >>> sorted(each[x].tolist() for each in ferz.solutions(m))
+    [[0, 1, 2], [0, 2, 1]]
+    """
     nexts = sequence(successors, NAME)
     check_size(nexts.shape[-1] ** 2, MAX_TERMS, "arcs", "give cycle() a sparser graph")
     return nexts.along(-1).constraint(NAME)

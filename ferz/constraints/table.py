@@ -29,9 +29,15 @@ Tuples = Numbers | Iterable[Iterable[Numbers | Wildcard]]
 def table(
     values: Operand, allowed: Tuples | None = None, *, forbidden: Tuples | None = None
 ) -> Condition:
-    """The values are an `allowed` tuple, or no `forbidden` one: `table([x, y], [(0, 1)])`.
+    """The values are an `allowed` tuple, or no `forbidden` one.
 
     In a tuple, `ferz.ANY` stands for every value.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 2, shape=2)
+    >>> m.add(ferz.table(x, [(0, 1), (2, ferz.ANY)]))
+    >>> sorted(each[x].tolist() for each in ferz.solutions(m))
+    [[0, 1], [2, 0], [2, 1], [2, 2]]
     """
     if (allowed is None) == (forbidden is None):
         raise InputError("table() takes either the allowed tuples or the forbidden ones")
@@ -46,7 +52,14 @@ def table(
 
 
 def allowed_pairs(first: Operand, second: Operand, pairs: Tuples) -> Condition:
-    """`(first, second)` is a listed pair. Arrays broadcast: `allowed_pairs(x, y, [(0, 1)])`."""
+    """`(first, second)` is a listed pair. Arrays broadcast.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 2, shape=3)
+    >>> m.add(ferz.allowed_pairs(x[:-1], x[1:], [(2, 0), (0, 1)]))
+    >>> ferz.solve(m).solution[x]
+    array([2, 0, 1])
+    """
     return table(stack(broadcast(first, second), axis=-1), pairs)
 
 

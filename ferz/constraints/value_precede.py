@@ -22,9 +22,15 @@ NAME = "value_precede"
 
 
 def value_precede(operands: Operand, values: Numbers) -> Condition:
-    """Each of the values occurs only after the one before it has: `value_precede(x, range(4))`.
+    """Each of the values occurs only after the one before it has.
 
     That breaks the symmetry among values that can be exchanged, such as colours.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 2, shape=3)
+    >>> m.add(ferz.value_precede(x, range(3)))
+    >>> sorted(each[x].tolist() for each in ferz.solutions(m))
+    [[0, 0, 0], [0, 0, 1], [0, 1, 0], [0, 1, 1], [0, 1, 2]]
     """
     check_listed(values, "values in order")
     listed = whole_numbers(values, f"the values of {NAME}()")

@@ -25,6 +25,8 @@ ALLOWED, FORBIDDEN = "wildcard_table", "wildcard_forbidden"
 
 
 class Wildcard(Enum):
+    """In a tuple of `ferz.table`, `ferz.ANY` stands for every value."""
+
     ANY = "any"
 
     def __repr__(self) -> str:

@@ -18,7 +18,19 @@ FORWARD = Propagation.FORWARD
 
 @dataclass(frozen=True, eq=False)
 class Operands:
-    """Variables plus offsets. What is said of them is written with the other encodings in force."""
+    """What an `all_different` encoding gets: variables plus offsets.
+
+    What is said of them is written with the other encodings in force.
+
+    >>> @ferz.encoding("all_different", "clashes")
+    ... def clashes(sink, operands):
+    ...     one, other = np.triu_indices(len(operands), 1)
+    ...     sink.add(-operands.takes[one], -operands.takes[other])
+    >>> m = ferz.Model()
+    >>> m.add(ferz.all_different(m.int_var("x", 0, 2, shape=3)))
+    >>> ferz.count(m, encodings={"all_different": "clashes"}).count
+    6
+    """
 
     _sink: Sink
     _integers: Integers
@@ -43,12 +55,30 @@ class Operands:
         return takes
 
     def at_most_one(self, literals: Ints) -> None:
-        """Of some literals, or of each row of a matrix, at most one is true."""
+        """Of some literals, or of each row of a matrix, at most one is true.
+
+        >>> @ferz.encoding("all_different", "once-each")
+        ... def once_each(sink, operands):
+        ...     operands.at_most_one(operands.takes.T)
+        >>> m = ferz.Model()
+        >>> m.add(ferz.all_different(m.int_var("x", 0, 2, shape=3)))
+        >>> ferz.count(m, encodings={"all_different": "once-each"}).count
+        6
+        """
         lists = Ragged.of_matrix(np.atleast_2d(ints(literals)))
         self._comparisons.count(lists.keep(lists.items != NO), 1, exactly=False)
 
     def differ(self, one: Ints, other: Ints) -> None:
-        """The operands at these places differ. The two broadcast."""
+        """The operands at these places differ. The two broadcast.
+
+        >>> @ferz.encoding("all_different", "unequal")
+        ... def unequal(sink, operands):
+        ...     operands.differ(*np.triu_indices(len(operands), 1))
+        >>> m = ferz.Model()
+        >>> m.add(ferz.all_different(m.int_var("x", 0, 2, shape=3)))
+        >>> ferz.count(m, encodings={"all_different": "unequal"}).count
+        6
+        """
         values, lo = Rows.of_refs(2 * self._variables).shifted(self._offsets), self._integers.lo
         one, other = (each.ravel() for each in np.broadcast_arrays(one, other))
         rows = (values.take(one) - values.take(other)).merged(lo, lo + self._integers.spans)

@@ -18,11 +18,22 @@ from ferz.encodings.sink import NO, YES, Sink
 
 
 class Digit(NamedTuple):
-    """One place of a number in some radix. An integer encoding may return a list, lowest first."""
+    """One place of a number in some radix. An integer encoding may return a list, lowest first.
 
-    # For each value from 0, literals that are all true just when the digit has that value.
+    `spellings` has, for each value from 0, literals that are all true just when the digit has that
+    value. `at_least` may have those for its being at least 1, 2, and so on. Sums then read these.
+
+    >>> @ferz.encoding("integer", "bits")
+    ... def bits(sink, size):
+    ...     own = sink.fresh((size - 1).bit_length())
+    ...     return [ferz.encodings.Digit([[-bit], [bit]], at_least=[bit]) for bit in own]
+    >>> m = ferz.Model()
+    >>> m.add(m.int_var("x", 0, 5, shape=2).sum() == 7)
+    >>> ferz.count(m, encodings={"integer": "bits"}).count
+    4
+    """
+
     spellings: Sequence[Sequence[int]] | Ints
-    # If it has them, the literals for its being at least 1, 2, and so on. Sums then read these.
     at_least: Sequence[int] | Ints = ()
 
 

@@ -32,6 +32,10 @@ class Group(Term):
 
     The values are positive and in order, and may repeat. Only an encoding with `groups` gets these,
     among its plain terms.
+
+    >>> group = ferz.encodings.Group(values=[2, 2, 5], literals=[7, 8, 9])
+    >>> [literal for value, literal in zip(group.values, group.literals) if value > 4]
+    [9]
     """
 
 

@@ -91,8 +91,17 @@ def encoding(
 ) -> Callable[[Write], Encoding]:
     """Register the decorated function as an encoding, in place of any of yours with that name.
 
-    A linear encoding that grows with its weights, such as a unary counter, can state `max_weight`.
-    A sum with a greater weight is then refused, and `check_encoding` tries none.
+    docs/your-encodings.md gives the arguments of each family's functions. `source` cites a paper.
+    `propagation` claims what unit propagation finds: `"full"`, `"conflicts"`, `"forward"` or
+    `"none"`. A linear encoding that grows with its weights, such as a unary counter, can state
+    `max_weight`. A sum with a greater weight is then refused, and `check_encoding` tries none.
+
+    >>> @ferz.encoding("amo", "each-pair", propagation="full")
+    ... def each_pair(sink, literals):
+    ...     one, other = np.triu_indices(len(literals), 1)
+    ...     sink.add(-literals[one], -literals[other])
+    >>> ferz.count(ferz.models.queens(5), encodings={"amo": "each-pair"}).count
+    10
     """
     # Programs written for 0.1.0 may have taken the name of a linear encoding that it lacked.
     free = family == "linear" and name not in ("generalized-totalizer", "adder", "bdd")

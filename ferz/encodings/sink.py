@@ -28,6 +28,18 @@ def _common_shape(literals: tuple[Any, ...]) -> tuple[int, ...]:
 
 
 class Sink:
+    """What an encoding writes to. Literals are DIMACS integers, so `-x` negates one.
+
+    >>> @ferz.encoding("amo", "by-rows")
+    ... def by_rows(sink, literals):
+    ...     for at, one in enumerate(literals):
+    ...         sink.add(-one, -literals[:at])
+    >>> m = ferz.Model()
+    >>> m.add(ferz.at_most_one(m.bool_var("b", shape=3)))
+    >>> sorted(ferz.encode(m, {"amo": "by-rows"}).clauses)
+    [[-3, -2], [-3, -1], [-2, -1]]
+    """
+
     def __init__(
         self,
         variables: int = 0,
@@ -46,13 +58,21 @@ class Sink:
         self._singles: defaultdict[int, list[tuple[int, ...]]] = defaultdict(list)
 
     def fresh(self, count: int) -> Ints:
-        """New variables."""
+        """An array of new variables.
+
+        >>> ferz.encodings.sink.Sink(variables=4).fresh(3)
+        array([5, 6, 7])
+        """
         self.expect(count)
         self.variables += int(count)
         return np.arange(self.variables - count + 1, self.variables + 1)
 
     def new(self) -> int:
-        """One new variable."""
+        """One new variable.
+
+        >>> ferz.encodings.sink.Sink(variables=4).new()
+        5
+        """
         self.variables += 1
         return self.variables
 
@@ -67,7 +87,15 @@ class Sink:
         )
 
     def add(self, *literals: Any) -> None:
-        """Add a clause. Arrays of literals broadcast, and add one clause an element."""
+        """Add a clause, under the constraint's condition if it has one.
+
+        Arrays of literals broadcast, and add one clause an element.
+
+        >>> sink = ferz.encodings.sink.Sink(variables=4, guard=4)  # the condition is variable 4
+        >>> sink.add(-1, np.array([2, 3]))
+        >>> np.vstack(sink.clauses()).tolist()
+        [[-4, -1, 2], [-4, -1, 3]]
+        """
         if literals and isinstance(literals[0], list | tuple):
             raise InputError("a clause's literals are separate arguments: write sink.add(*clause)")
         self.define(*self._unless, *literals)
@@ -77,6 +105,11 @@ class Sink:
 
         Every value of the inputs must be able to satisfy them. They stay in force when the
         constraint is conditional and its condition is false, which lets a solver propagate more.
+
+        >>> sink = ferz.encodings.sink.Sink(variables=4, guard=4)
+        >>> sink.define(-1, -2, sink.new())
+        >>> np.vstack(sink.clauses()).tolist()
+        [[-1, -2, 5]]
         """
         if not any(isinstance(each, np.ndarray) for each in literals):
             self._singles[len(literals)].append(literals)

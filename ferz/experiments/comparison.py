@@ -54,16 +54,19 @@ class Timing(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """What `compare_folders` found. Each pair has the first folder's, then the second's."""
+    """What `compare_folders` found, which it prints. A pair has the first folder's value first.
+
+    - `shared`, `only_in`: the number of runs that are in both, and the runs that are in just one
+    - `answers`: those that cannot both be right, and runs whose answer failed its check in just one
+    - `statuses`: other runs that ended in different ways, such as one that timed out in just one
+    - `models`, `formulas`: runs whose instance is another model, and others whose formula differs
+    - `times`, `versions`, `hardware`: how the times compare, and what they were measured with
+    """
 
     folders: tuple[str, str]
-    # The number of runs that are in both.
     shared: int
-    # Answers that cannot both be right, and runs whose answer failed its check in just one.
     answers: list[Difference]
-    # Other runs that ended in different ways, such as one that timed out in just one.
     statuses: list[Difference]
-    # Runs whose instance is another model, and other runs whose formula differs.
     models: list[Difference]
     formulas: list[Difference]
     times: list[Timing]
@@ -116,7 +119,13 @@ def _listed(heading: str, items: list[Difference] | list[RunName]) -> list[str]:
 def compare_folders(first: PathLike, second: PathLike) -> Comparison:
     """Pair the runs of two results folders by instance, task, configuration and seed.
 
-    >>> print(compare_folders("laptop.results", "cluster.results"))
+    >>> from shutil import copytree
+    >>> study = ferz.experiments.Study(instances=[{"puzzle": "queens", "size": 4}], tasks="encode")
+    >>> results = study.run("laptop.results")
+    >>> other = copytree("laptop.results", "cluster.results")
+    >>> comparison = ferz.experiments.compare_folders("laptop.results", other)
+    >>> comparison.shared, comparison.answers, comparison.formulas, comparison.check()
+    (1, [], [], None)
     """
     ones, others = sides = _rows(Path(first)), _rows(Path(second))
     pairs = {name: (row, others[name]) for name, row in ones.items() if name in others}

@@ -31,7 +31,13 @@ def _frame(rows: list[Row], columns: Iterable[str]) -> "DataFrame":
 
 
 def stored_runs(output: PathLike) -> "DataFrame":
-    """Every run in a results folder as a pandas frame, those of earlier grids and versions too."""
+    """Every run in a results folder as a pandas frame, those of earlier grids and versions too.
+
+    >>> study = ferz.experiments.Study(instances=[{"puzzle": "queens", "size": 4}], tasks="encode")
+    >>> results = study.run("small.results")
+    >>> ferz.experiments.stored_runs("small.results")[["instance", "clauses"]].values.tolist()
+    [['queens 4', 84]]
+    """
     if (stored := stored_rows(Path(output) / DATABASE)) is None:
         raise InputError(f"there is no {DATABASE} in {output}")
     return _frame(list(stored.values()), COLUMNS)
@@ -39,13 +45,23 @@ def stored_runs(output: PathLike) -> "DataFrame":
 
 @dataclass(frozen=True)
 class Results:
-    """Printing it gives the report."""
+    """The runs of a study, as `Study.run` gives them. Printing it gives the report.
+
+    `made` is how many runs had to be made; the others were stored already.
+
+    >>> study = ferz.experiments.Study(instances=[{"puzzle": "queens", "size": 4}], tasks="encode")
+    >>> results = study.run("small.results")
+    >>> results.to_frame()[["instance", "variables", "clauses"]].values.tolist()
+    [['queens 4', 16, 84]]
+    >>> results.faults, results.check(), results.summaries
+    ([], None, {})
+    >>> results.write("paper")
+    """
 
     name: str
     rows: list[Row] = field(repr=False)
     time_limit: float
     baseline: str
-    # How many of the runs had to be made; the others were stored already.
     made: int
 
     def __post_init__(self) -> None:
@@ -73,9 +89,11 @@ class Results:
 
     @cached_property
     def faults(self) -> list[str]:
+        """A line for each answer that is wrong, or that conflicts with another."""
         return list(map(printable, faults.described(self.rows)))
 
     def check(self) -> None:
+        """Raise `VerificationError` if there are any `faults`."""
         if self.faults:
             more = f"; runs.csv shows {len(self.faults) - 3} more" * (len(self.faults) > 3)
             raise VerificationError(f"the study failed: {'; '.join(self.faults[:3])}{more}")

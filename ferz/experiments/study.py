@@ -106,7 +106,19 @@ class Plan(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """The fields are the keys of a study's TOML file; docs/experiments.md describes them."""
+    """A grid of runs: every instance, under every configuration, for each task and seed.
+
+    The fields are the keys of a study's TOML file, which docs/experiments.md describes. A list
+    stands for each of its values.
+
+    >>> study = ferz.experiments.Study(
+    ...     instances=[{"puzzle": "queens", "size": [4, 5, 6]}],
+    ...     configurations=[{"encodings": {"amo": ["pairwise", "ladder"]}}],
+    ...     tasks="count",
+    ... )
+    >>> len(study.runs)
+    6
+    """
 
     instances: Sequence[Mapping[str, Any]] = ()
     configurations: Sequence[Mapping[str, Any]] = ({},)
@@ -125,7 +137,13 @@ class Study:
 
     @staticmethod
     def load(path: PathLike) -> "Study":
-        """From a TOML file, or from a results folder. Either is code: it may run Python files."""
+        """From a TOML file, or from a results folder. Either is code: it may run Python files.
+
+        >>> from pathlib import Path
+        >>> _ = Path("small.toml").write_text('instances = [{ puzzle = "queens", size = 4 }]')
+        >>> ferz.experiments.Study.load("small.toml").name
+        'small'
+        """
         if Path(path).is_dir():
             unpacked = Unpacked(Path(path))
             grid.check_keys(unpacked.settings, _keys(), "key")
@@ -215,7 +233,12 @@ class Study:
             yield PlannedRun(instance, Trial(task, chosen, seed, *limits), key, stated)
 
     def pending(self, output: PathLike) -> list[PlannedRun]:
-        """The runs that are not yet stored in a results folder, each once."""
+        """The runs that are not yet stored in a results folder, each once.
+
+        >>> study = ferz.experiments.Study(instances=[{"puzzle": "queens", "size": [4, 5]}])
+        >>> [run.instance.name for run in study.pending("new.results")]
+        ['queens 4', 'queens 5']
+        """
         stored = stored_rows(Path(output) / DATABASE) or {}
         return list({run.key: run for run in self.runs if run.key not in stored}.values())
 
@@ -231,6 +254,11 @@ class Study:
         """Make the runs that are missing from the folder `output`, and write the report there.
 
         With `check`, a wrong answer raises `VerificationError` once the report is written.
+
+        >>> queens = [{"puzzle": "queens", "size": 4}]
+        >>> study = ferz.experiments.Study(instances=queens, tasks="encode")
+        >>> study.run("small.results").made, study.pending("small.results")
+        (1, [])
         """
         require_fork()
         plan, pending = self._plan, self.pending(output)

@@ -84,33 +84,73 @@ class Array(Layout):
 
     @method
     def sum(self, axis: Axis = None) -> Any:
+        """The sum of the elements, or the sums along an axis.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=(2, 2)).sum(axis=1)
+        [x[0, 0] + x[0, 1], x[1, 0] + x[1, 1]]
+        """
         return self.along(axis).sum()
 
     @method
     def any(self, axis: Axis = None) -> Any:
+        """Whether some element holds, in the whole array or along an axis.
+
+        >>> ferz.Model().bool_var("b", shape=3).any()
+        b[0] | b[1] | b[2]
+        """
         return self.along(axis).gate(Op.OR)
 
     @method
     def all(self, axis: Axis = None) -> Any:
+        """Whether every element holds, in the whole array or along an axis.
+
+        >>> ferz.Model().bool_var("b", shape=3).all()
+        b[0] & b[1] & b[2]
+        """
         return self.along(axis).gate(Op.AND)
 
     @method
     def prod(self, axis: Axis = None) -> Any:
+        """The product of the elements, or the products along an axis.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=2).prod()
+        x[0] * x[1]
+        """
         return np.prod(cast(Any, self), axis)
 
     @method
     def cumsum(self, axis: int | None = None) -> Any:
+        """The running totals, of the flattened array or along an axis.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=3).cumsum()
+        [x[0], x[0] + x[1], x[0] + x[1] + x[2]]
+        """
         return np.cumsum(cast(Any, self), axis)
 
     def dot(self, other: Any) -> Any:
+        """The dot product, as `np.dot` gives it.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=2).dot([3, 5])
+        3*x[0] + 5*x[1]
+        """
         return np.dot(cast(Any, self), other)
 
     @method
     def min(self, axis: Axis = None) -> Any:
+        """The least element, in the whole array or along an axis.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=2).min() >= 3
+        minimum(x) >= 3
+        """
         return self.along(axis).extreme(Op.MIN)
 
     @method
     def max(self, axis: Axis = None) -> Any:
+        """The greatest element, in the whole array or along an axis.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=2).max() <= 3
+        maximum(x) <= 3
+        """
         return self.along(axis).extreme(Op.MAX)
 
     def __add__(self, other: Any) -> Any:

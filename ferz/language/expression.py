@@ -23,7 +23,16 @@ Axis = int | tuple[int, ...] | None
 class Expression:
     """An integer that depends on variables, or an array of them.
 
-    As with numpy's arrays, the type does not tell the shape.
+    It takes `+ - * // % **`, `abs` and comparisons, with Python's meaning. An array also takes `@`
+    and many of numpy's functions, and indexes, slices and broadcasts as numpy's do; an index may be
+    an expression. As with numpy's arrays, the type does not tell the shape. docs/language.md has
+    the rules.
+
+    >>> x = ferz.Model().int_var("x", 0, 9, shape=(2, 3))
+    >>> x.shape, x.ndim, x.size, x.T.shape, x.flat.shape
+    ((2, 3), 2, 6, (3, 2), (6,))
+    >>> x[0] @ [1, 2, 3] <= 10
+    x[0, 0] + 2*x[0, 1] + 3*x[0, 2] <= 10
     """
 
     __slots__ = ("depth", "tape")
@@ -129,7 +138,14 @@ class Expression:
         return (self - other).against_zero(Op.NE, self, PLAIN)
 
     def isin(self, values: Iterable[Operand]) -> Condition:
-        """Whether this is one of the values: `x.isin([1, 2])` for Python's `x in [1, 2]`."""
+        """Whether this is one of the values, which may be expressions. It stands for `in`.
+
+        >>> m = ferz.Model()
+        >>> x = m.int_var("x", 0, 4)
+        >>> m.add(~x.isin([1, 2]))
+        >>> ferz.possible_values(m)[x]
+        [0, 3, 4]
+        """
         if isinstance(values, range) and values and abs(values.step) == 1:
             least, most = sorted((values[0], values[-1]))
             return (self >= least) & (self <= most)
@@ -175,7 +191,17 @@ class Expression:
 
 
 class Condition(Expression):
-    """A Boolean expression, or an array of them. In arithmetic it counts as 0 or 1."""
+    """A Boolean expression, or an array of them. In arithmetic it counts as 0 or 1.
+
+    Write `&`, `|`, `^` and `~` for and, or, exclusive or and not, with brackets round each
+    comparison. Every constraint is a condition, so it can be negated or implied.
+
+    >>> m = ferz.Model()
+    >>> x = m.int_var("x", 0, 5)
+    >>> m.add((x < 2) | ~(x < 5))
+    >>> ferz.possible_values(m)[x]
+    [0, 1, 5]
+    """
 
     __slots__ = ()
 
@@ -200,7 +226,14 @@ class Condition(Expression):
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
     def implies(self, other: Conditions) -> Condition:
-        """If this holds, so does the other: `b.implies(x > 0)`."""
+        """If this holds, so does the other.
+
+        >>> m = ferz.Model()
+        >>> x = m.int_var("x", 0, 5)
+        >>> m.add((x > 1).implies(x % 2 == 0))
+        >>> ferz.possible_values(m)[x]
+        [0, 1, 2, 4]
+        """
         return (~self).gate(Op.OR, other, IMPLIES)
 
 

@@ -34,7 +34,12 @@ def array(values: Conditions) -> Condition: ...
 @overload
 def array(values: Operand) -> Expression: ...
 def array(values: Any) -> Any:
-    """Nested lists of expressions and numbers as one array: `array([[x, 0], [1, y]])`."""
+    """Nested lists of expressions and numbers as one array, which an expression can index.
+
+    >>> x = ferz.Model().int_var("x", 0, 9)
+    >>> ferz.array([[x, 0], [1, x + 2]])
+    [x, 0, 1, x + 2] of shape (2, 2)
+    """
     return as_array(values).unwrapped()
 
 
@@ -43,7 +48,12 @@ def concatenate(parts: Iterable[Conditions], axis: int | None = 0) -> Condition:
 @overload
 def concatenate(parts: Iterable[Operand], axis: int | None = 0) -> Expression: ...
 def concatenate(parts: Iterable[Any], axis: int | None = 0) -> Expression:
-    """Arrays joined along an axis, or flattened and joined if it is None: `concatenate([x, y])`."""
+    """Arrays joined along an axis, or flattened and joined if it is None.
+
+    >>> x = ferz.Model().int_var("x", 0, 9, shape=2)
+    >>> ferz.concatenate([x, [7]])
+    [x[0], x[1], 7]
+    """
     return _joined([as_array(part) for part in parts], axis)
 
 
@@ -54,9 +64,14 @@ def _joined(arrays: list[Array], axis: int | None) -> Array:
 def groups(members: Operand, by: Numbers | None = None, count: int | None = None) -> Groups:
     """Ragged groups, from a list of lists or from an array and a key for each element.
 
-    The keys `by` broadcast with the array. There is one group for each distinct key, in rising
-    order. With `count` the keys are 0 to `count - 1`, and one that never occurs has an empty group.
-    So `sum(groups(x, by=[0, 1, 0]))` is `[x[0] + x[2], x[1]]`.
+    A function that reduces, such as `ferz.sum` or `ferz.all_different`, gives one expression for
+    each group. The keys `by` broadcast with the array. There is one group for each distinct key, in
+    rising order. With `count` the keys are 0 to `count - 1`, and one that never occurs has an empty
+    group.
+
+    >>> x = ferz.Model().int_var("x", 0, 9, shape=3)
+    >>> ferz.sum(ferz.groups(x, by=[0, 1, 0]))
+    [x[0] + x[2], x[1]]
     """
     if by is None:
         if count is not None:
@@ -122,7 +137,12 @@ def scalars_or_groups(
 
 
 def sum(*terms: Operand | Groups, axis: Axis = None) -> Expression:
-    """The sum, in which Booleans count as 0 or 1: `sum(b, axis=0) == 1`."""
+    """The sum, in which Booleans count as 0 or 1.
+
+    >>> b = ferz.Model().bool_var("b", shape=(2, 2))
+    >>> ferz.sum(b, axis=0)
+    [b[0, 0] + b[1, 0], b[0, 1] + b[1, 1]]
+    """
     found = scalars_or_groups("sum", terms, axis)
     return total(found) if isinstance(found, list) else found.sum()
 
@@ -138,7 +158,14 @@ def if_then_else(condition: Conditions, if_true: Conditions, if_false: Condition
 @overload
 def if_then_else(condition: Conditions, if_true: Operand, if_false: Operand) -> Expression: ...
 def if_then_else(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """One of two values. The other may have no value: `if_then_else(y != 0, x // y, 0)`."""
+    """One of two values. The one that is not taken need not have a value.
+
+    >>> m = ferz.Model()
+    >>> y = m.int_var("y", 0, 3)
+    >>> share = ferz.if_then_else(y != 0, 6 // y, -1)
+    >>> sorted((each[y], each[share]) for each in ferz.solutions(m))
+    [(0, -1), (1, 6), (2, 3), (3, 2)]
+    """
     condition = condition if isinstance(condition, Bool) else as_booleans(condition).unwrapped()
     if_true, if_false = (
         each if isinstance(each, Int) else array(each) for each in (if_true, if_false)

@@ -63,14 +63,17 @@ class Layout(Expression):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The length of each axis of an array."""
         return self.cells.shape
 
     @property
     def ndim(self) -> int:
+        """The number of axes of an array."""
         return self.cells.ndim
 
     @property
     def size(self) -> int:
+        """The number of elements of an array."""
         return self.cells.size
 
     def __len__(self) -> int:
@@ -83,6 +86,7 @@ class Layout(Expression):
 
     @property
     def flat(self) -> Self:
+        """The same as `ravel()`."""
         return self.ravel()
 
     def __getitem__(self, index: Any) -> Any:
@@ -97,7 +101,12 @@ class Layout(Expression):
         return self._view(cells) if cells.ndim else self._scalar(int(cells))
 
     def rearranged(self, move: Callable[[Ints], Ints]) -> Self:
-        """The elements as a numpy function that only moves them leaves them, such as `np.rot90`."""
+        """The elements as a numpy function that only moves them leaves them, such as `np.rot90`.
+
+        >>> x = ferz.Model().int_var("x", 0, 9, shape=3)
+        >>> x.rearranged(lambda cells: np.roll(cells, 1))
+        [x[2], x[0], x[1]]
+        """
 
         def checked(cells: Ints) -> Ints:
             """The function gets tokens that it can neither compute with, order nor make up."""
@@ -120,28 +129,54 @@ class Layout(Expression):
 
     @method
     def reshape(self, *shape: Any) -> Self:
+        """The same elements in another shape.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=4).reshape(2, 2)[1]
+        [x[2], x[3]]
+        """
         return self.moved(lambda cells: cells.reshape(*shape))
 
     @method
     def transpose(self, *axes: Any) -> Self:
+        """The array with its axes reversed, or in the order given.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=(2, 2)).transpose()[0]
+        [x[0, 0], x[1, 0]]
+        """
         return self.moved(lambda cells: cells.transpose(*axes))
 
     @method
     def diagonal(self, offset: int = 0) -> Self:
+        """A diagonal of a matrix, `offset` places above the main one.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=(3, 3)).diagonal(1)
+        [x[0, 1], x[1, 2]]
+        """
         return self.moved(lambda cells: cells.diagonal(offset))
 
     @method
     def ravel(self) -> Self:
+        """The elements along one axis, row by row. `ravel` and `flatten` are the same.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=(2, 2)).ravel()
+        [x[0, 0], x[0, 1], x[1, 0], x[1, 1]]
+        """
         return self._view(self.cells.ravel())
 
     flatten = ravel
 
     @method
     def tolist(self) -> list[Any]:
+        """The elements as nested lists.
+
+        >>> ferz.Model().int_var("x", 0, 9, shape=(2, 2)).tolist()
+        [[x[0, 0], x[0, 1]], [x[1, 0], x[1, 1]]]
+        """
         return [each.tolist() if self.ndim > 1 else each for each in self]
 
     @property
     def T(self) -> Self:
+        """The same as `transpose()`."""
         return self.transpose()
 
     def __repr__(self) -> str:

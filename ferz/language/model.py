@@ -51,7 +51,19 @@ VALUED = "the objective has a value"
 
 
 class Model:
-    """Variables and constraints. Solving never changes a model."""
+    """Variables and constraints. Solving never changes a model.
+
+    `m["x"]` gives a variable by name, iterating gives the names, and `m += c` is `m.add(c)`.
+
+    >>> m = ferz.Model()
+    >>> x, y = m.int_var("x", 0, 9), m.int_var("y", 0, 9)
+    >>> m.add(x + y == 10, x - y == 4)
+    >>> list(m), m.has_objective
+    (['x', 'y'], False)
+    >>> print(ferz.solve(m).solution)
+    x = 7
+    y = 3
+    """
 
     def __init__(self) -> None:
         self.tape = Tape()
@@ -72,7 +84,14 @@ class Model:
         self.weighting: Weighting | None = None
 
     def bool_var(self, name: str, shape: Shape = ()) -> Condition:
-        """Declare a Boolean variable, or an array of them: `m.bool_var("b", shape=(8, 8))`."""
+        """Declare a Boolean variable, or an array of them.
+
+        >>> m = ferz.Model()
+        >>> m.bool_var("b", shape=3)
+        [b[0], b[1], b[2]]
+        >>> ferz.count(m).count
+        8
+        """
         return cast(Condition, self._declare(name, shape, 0, 1, boolean=True))
 
     def int_var(
@@ -81,7 +100,13 @@ class Model:
         """Declare an integer variable in `lo..hi`, both included, or an array of them.
 
         The bounds may be arrays, which broadcast and give the shape if none is named.
-        In place of the two bounds, `lo` may list the values: `m.int_var("size", [1, 2, 4])`.
+        In place of the two bounds, `lo` may list the values.
+
+        >>> m = ferz.Model()
+        >>> load, size = m.int_var("load", 0, [1, 2]), m.int_var("size", [1, 2, 4])
+        >>> values = ferz.possible_values(m)
+        >>> values[load], values[size]
+        ([[0, 1], [0, 1, 2]], [1, 2, 4])
         """
         check_name(name)
         if hi is None and isinstance(lo, range) and lo and abs(lo.step) == 1:
@@ -155,9 +180,15 @@ class Model:
     ) -> None:
         """Require Boolean expressions: single ones, arrays, or iterables of these.
 
-        `encodings` apply to these constraints alone. `at` gives each a (row, column), which lets
-        ferz look for colourings; a matrix of constraints has its indices by default. If any
-        constraint is refused, none is added.
+        `label` names them in messages and explanations, and `encodings` apply to them alone. `at`
+        gives each a (row, column), which lets ferz look for colourings; a matrix of constraints has
+        its indices by default. If any constraint is refused, none is added.
+
+        >>> m = ferz.Model()
+        >>> x = m.int_var("x", 0, 3, shape=3)
+        >>> m.add(x[:-1] < x[1:], x.sum() == 5, label="rising to five")
+        >>> ferz.solve(m).solution[x]
+        array([0, 2, 3])
         """
         if encodings is not None and not isinstance(encodings, Mapping):
             raise InputError(f"encodings must be a dict of names by family, not {encodings!r}")
@@ -183,8 +214,15 @@ class Model:
     def prefer(self, *constraints: Conditions, weight: Numbers = 1) -> None:
         """Add soft constraints. `solve` makes the total weight of the broken ones least.
 
-        As in `m.prefer(x[:-1] < x[1:], weight=3)`. Each element counts on its own, and there may be
-        a weight for each. The total is added to an objective, or taken from one that is maximised.
+        Each element counts on its own, and there may be a weight for each. The total is added to an
+        objective, or taken from one that is maximised.
+
+        >>> m = ferz.Model()
+        >>> x = m.int_var("x", 0, 9)
+        >>> m.prefer(x == 2, x == 7, weight=[1, 3])
+        >>> result = ferz.solve(m)
+        >>> result.solution[x], result.objective
+        (7, 1)
         """
         literals, weights = self.conditions(constraints), whole_numbers(weight, "a weight")
         if (weights < 0).any():
@@ -203,8 +241,15 @@ class Model:
     def weigh(self, variables: Condition, true: Any, false: Any = None) -> None:
         """Give Boolean variables weights, which `count` multiplies within a solution and adds up.
 
-        As in `m.weigh(rain, "0.3")`, where `false` is `1 - true`. Weights are exact, may be arrays,
-        and replace a variable's earlier ones.
+        By default `false` is `1 - true`. Weights are exact, may be arrays, and replace a variable's
+        earlier ones.
+
+        >>> m = ferz.Model()
+        >>> rain = m.bool_var("rain", shape=2)
+        >>> m.weigh(rain, "0.3")
+        >>> m.add(rain.any())
+        >>> ferz.count(m).count  # the chance of rain on one day at least
+        Fraction(51, 100)
         """
         literals = as_booleans(variables)
         if literals.tape is not self.tape and literals.tape is not None:
@@ -257,15 +302,31 @@ class Model:
         """Have `solve` find an expression's least value. This replaces any earlier objective.
 
         In a list such as `[cost, time]`, each breaks the ties of those before it.
+
+        >>> m = ferz.Model()
+        >>> x = m.int_var("x", 0, 5, shape=2)
+        >>> m.add(x.sum() >= 7)
+        >>> m.minimize([x[0], x[1]])
+        >>> ferz.solve(m).objective
+        (2, 5)
         """
         self._aim = Aim.of(objective, False, self.tape)
 
     def maximize(self, objective: Operand) -> None:
-        """As `minimize`, for the greatest value."""
+        """As `minimize`, for the greatest value.
+
+        >>> m = ferz.Model()
+        >>> taken = m.bool_var("taken", shape=3)
+        >>> m.add(taken @ [4, 3, 3] <= 6)
+        >>> m.maximize(taken @ [6, 5, 4])
+        >>> ferz.solve(m).objective
+        9
+        """
         self._aim = Aim.of(objective, True, self.tape)
 
     @property
     def has_objective(self) -> bool:
+        """Whether there is an objective or a soft constraint."""
         return self._aim is not None or bool(self._soft)
 
     @property
@@ -278,7 +339,13 @@ class Model:
         return self._aim.penalised(penalty) if self._aim else Aim((penalty,), False, False)
 
     def without_objective(self) -> Self:
-        """A copy with the same solutions, and with neither objective nor soft constraints."""
+        """A copy with the same solutions, and with neither objective nor soft constraints.
+
+        >>> m = ferz.Model()
+        >>> m.minimize(m.int_var("x", 0, 9))
+        >>> ferz.count(m.without_objective()).count
+        10
+        """
         twin = self.copy()
         twin._aim, twin._soft = None, array("q")
         if self._aim and self._aim.defined != TRUE:
@@ -297,6 +364,12 @@ class Model:
 
         `values` then renames values. Or `pairs(index, value)` says what becomes of each value of
         each variable. It is checked before it is used.
+
+        >>> m = ferz.Model()
+        >>> bead = m.bool_var("bead", shape=4)
+        >>> m.symmetry(bead, np.roll(bead, 1))
+        >>> ferz.count(m, up_to_symmetry=True).count  # the necklaces of four beads
+        6
         """
         name = f"symmetry {len(self._symmetries) + 1}"
         given = (variables, images, values, pairs)
@@ -325,7 +398,15 @@ class Model:
         return self._notes[bisect_left(self._notes, first, key=lambda each: each.first) :]
 
     def copy(self) -> Self:
-        """A model with the same variables and constraints. What is added later is not shared."""
+        """A model with the same variables and constraints. What is added later is not shared.
+
+        >>> m = ferz.Model()
+        >>> x = m.int_var("x", 0, 9)
+        >>> twin = m.copy()
+        >>> twin.add(x > 6)
+        >>> ferz.count(m).count, ferz.count(twin).count
+        (10, 3)
+        """
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         twin.declarations, twin.variables = self.declarations.copy(), self.variables.copy()

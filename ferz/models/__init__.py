@@ -15,6 +15,7 @@ from ferz.models.tilings import Tiling as tiling
 PUZZLES: dict[str, type[Puzzle]] = {
     each.name: each for each in (queens, knight, tiling, packing, covering, blocking, pawns, pieces)
 }
+"""Each kind of `Puzzle` by the name that the command line and studies use."""
 
 __all__ = [
     "PUZZLES",

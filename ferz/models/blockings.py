@@ -22,7 +22,14 @@ BLOCKED, NUMBER = "each place for a piece has a blocked cell", "the number of ce
 
 
 class Blocking(Laying):
-    """`blocked[number]` says whether a cell is blocked. An answer is those cells."""
+    """Block the fewest cells, or exactly `count`, so that there is room for none of the pieces.
+
+    `blocked[number]` says whether a cell is blocked. An answer is those cells. The board and the
+    pieces are given as for `ferz.models.tiling`.
+
+    >>> ferz.solve(ferz.models.blocking(4, pieces="I3")).objective
+    5
+    """
 
     name = "blocking"
     parameters = (

@@ -34,9 +34,18 @@ SQUARE = ((0, 0), (0, 1), (1, 0), (1, 1))
 
 
 class Pieces(Puzzle):
-    """`occupied[number]` says whether a piece stands on a cell. An answer is those cells.
+    """Place copies of a chess piece, or of a leaper such as `(1, 3)`, so that none attacks another.
 
-    With neither `count` nor `any_number`, it asks for the most pieces, or the fewest that dominate.
+    With `dominate`, every cell must instead be occupied or attacked, and `independent` asks for
+    both. With neither `count` nor `any_number`, it asks for the most pieces, or the fewest that
+    dominate. Some already stand on the cells in `place`.
+
+    `occupied[number]` says whether a piece stands on a cell. An answer is those cells.
+
+    >>> ferz.solve(ferz.models.pieces(4, piece="king")).objective
+    4
+    >>> ferz.count(ferz.models.pieces(3, piece="rook", count=2)).count
+    18
     """
 
     name = "pieces"

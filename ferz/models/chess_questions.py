@@ -13,7 +13,11 @@ MAX_MATING_CELLS = 2500
 
 
 def routes(board: Board | int, piece: Any, moves: int, start: Any, end: Any = None) -> Model:
-    """A lone piece makes exactly `moves` moves. `at[i]` numbers its cell after `i` of them."""
+    """A lone piece makes exactly `moves` moves. `at[i]` numbers its cell after `i` of them.
+
+    >>> ferz.count(ferz.models.routes(8, "knight", 2, start="a1", end="d4")).count
+    2
+    """
     board, man, model = Board.of(board, None, ()), as_chessman(piece), Model()
     stations, stops = man.stations(board), whole_number(moves, "the number of moves", 0) + 1
     at = model.int_var("at", 0, len(stations) - 1, shape=stops)
@@ -25,7 +29,11 @@ def routes(board: Board | int, piece: Any, moves: int, start: Any, end: Any = No
 
 
 def mates(board: Board | int, piece: Any) -> Model:
-    """A king and one piece have mated a bare king. Each man has a Boolean for each cell."""
+    """A king and one piece have mated a bare king. Each man has a Boolean for each cell.
+
+    >>> ferz.count(ferz.models.mates(3, "rook")).count
+    16
+    """
     board = Board.of(board, None, ())
     check_size(len(board), MAX_MATING_CELLS, "cells")
     man, model = as_chessman(piece), Model()

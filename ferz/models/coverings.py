@@ -14,7 +14,14 @@ COVERED = "each cell is covered"
 
 
 class Covering(Placing):
-    """No two tiles lie on just the same cells. With all the copies given, nothing is minimised."""
+    """Cover the board with the fewest tiles, which may overlap but not stick out.
+
+    No two tiles lie on just the same cells. With all the copies given, nothing is minimised. The
+    board, the pieces, the variables and an answer are as for `ferz.models.tiling`.
+
+    >>> ferz.solve(ferz.models.covering(3, pieces="domino")).objective
+    5
+    """
 
     name = "covering"
 

@@ -20,15 +20,17 @@ MAX_ENDGAME_CELLS = 144
 def forced_mate(
     board: Board | int, piece: Any, moves: int | None = None, start: Any = None
 ) -> Model:
-    """It has **no** solution just if White, to move, can force mate: within `moves` if given, and
-    from every legal position, or from the `start` cells of the king, the piece and the bare king.
+    """A model with **no** solution just if a king and one piece can force mate on a bare king.
+
+    White is to move, and must mate within `moves` if that is given: from every legal position, or
+    from the `start` cells of the king, the piece and the bare king.
 
     `wins` and `loses` have a Boolean for each position with White to move, and with Black, up to
     the board's symmetry. Each that truly wins or loses must be true. So a solution is Black's
     defence: keep to the positions that are false.
 
-    >>> prove(forced_mate(8, "rook")).status
-    'infeasible'
+    >>> print(ferz.prove(ferz.models.forced_mate(4, "rook")).status)
+    infeasible
     """
     game, model = Endgame(Board.of(board, None, ()), as_chessman(piece)), Model()
     (white, after_white), (black, after_black) = game.white_moves(), game.black_moves()

@@ -36,10 +36,19 @@ KNIGHT = CHESSMEN["knight"]
 
 
 class Knight(Puzzle):
-    """`moves[i]` says whether the tour joins the two cells numbered in `edges[i]`.
+    """A tour of every cell by a knight, or by another `piece`: a king, a wazir or any leaper.
 
-    An answer is the cells in the order visited, and a tour counts once whichever way it is run. A
-    closed tour passes through every cell, so there `start` only sets where that list begins.
+    It is closed unless it is `open` or has an `end`. A closed tour passes through every cell, so
+    there `start` only sets where the answer begins. `method` is Ignatiev's `"frame"` or
+    `"quadrants"`, and `symmetric` a motion that must keep the tour, such as `"half-turn"`.
+
+    `moves[i]` says whether the tour joins the two cells numbered in `edges[i]`. An answer is the
+    cells in the order visited, and a tour counts once whichever way it is run.
+
+    >>> ferz.count(ferz.models.knight(3, 4, open=True)).count
+    8
+    >>> print(*ferz.solve(ferz.models.knight(3, 4, start="a1", end="a2")).solution.answer)
+    a1 c2 a3 b1 d2 b3 c1 d3 b2 d1 c3 a2
     """
 
     name = "knight"
@@ -188,6 +197,10 @@ class Knight(Puzzle):
         """The other paths over the same cells that Bertrand's rule gives.
 
         Where the last cell is a move from an earlier one, all that follows that one is reversed.
+
+        >>> for path in ferz.models.knight(8).bertrand("a1 b3 d4 c2 e3 f5"):
+        ...     print(*path)
+        a1 b3 d4 f5 e3 c2
         """
         cells = tuple(typed_path(path, self.board) if isinstance(path, str) else as_cells(path))
         if fault := self._misstep(cells):

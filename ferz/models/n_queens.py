@@ -25,9 +25,19 @@ QUEEN = CHESSMEN["queen"]
 
 
 class Queens(Puzzle):
-    """`queens[row, column]` says whether a queen stands there.
+    """Place n queens on an n x n board, so that none attacks another. Some may be in `place`.
 
-    An answer is the rank of the queen on each file, from the left.
+    `queens[row, column]` says whether a queen stands there. An answer is the rank of the queen on
+    each file, from the left.
+
+    >>> ferz.count(ferz.models.queens(6)).count
+    4
+    >>> print(ferz.solve(ferz.models.queens(4, place="a2")).solution)
+    4 . Q . .
+    3 . . . Q
+    2 Q . . .
+    1 . . Q .
+      a b c d
     """
 
     name = "queens"

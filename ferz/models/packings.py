@@ -12,7 +12,14 @@ APART = "no cell is covered twice"
 
 
 class Packing(Placing):
-    """If every piece has its number of copies, nothing is left to maximise."""
+    """Lay the most tiles that do not overlap.
+
+    If every piece has its number of copies, nothing is left to maximise. The board, the pieces, the
+    variables and an answer are as for `ferz.models.tiling`.
+
+    >>> ferz.solve(ferz.models.packing(5, pieces="O4")).objective
+    4
+    """
 
     name = "packing"
 

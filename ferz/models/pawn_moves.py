@@ -24,10 +24,17 @@ WAZIR = as_chessman((0, 1))
 
 
 class Pawns(Puzzle):
-    """By default each pawn must end next to its old cell: `moves[i]` takes it along `steps[i]`.
+    """A pawn stands on every cell, and all are put back one to a cell.
 
-    With `keep_neighbours`, former neighbours must be neighbours again and the pawns in the two left
-    corners stay: `to[number]` is the number of a pawn's new cell. An answer maps old cells to new.
+    By default each must end next to its old cell: `moves[i]` takes it along `steps[i]`. With
+    `keep_neighbours`, former neighbours must be neighbours again and the pawns in the two left
+    corners stay: `to[number]` is the number of a pawn's new cell. `free_corners` lets those two
+    move, and `must_move` rules out moving nobody. An answer maps old cells to new.
+
+    >>> ferz.count(ferz.models.pawns(2, 3)).count
+    9
+    >>> print(ferz.prove(ferz.models.pawns(3)).status)
+    infeasible
     """
 
     name = "pawns"

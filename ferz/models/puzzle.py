@@ -96,6 +96,18 @@ def placed_text(cells: Collection[Cell]) -> str:
 
 
 class Puzzle(Model, ABC):
+    """A model of a puzzle, with its `board`, a `title` and named variables.
+
+    It takes side constraints and goes to any call. Only its own variables are counted, and it
+    proposes the turns and reflections of its board as symmetries. Sizes are rows by columns, and a
+    `ferz.Board` may stand for them. docs/puzzles.md describes the keywords that puzzles share.
+
+    >>> puzzle = ferz.models.queens(5)
+    >>> puzzle.add(puzzle.queens[0, 0])
+    >>> puzzle.title, ferz.count(puzzle).count
+    ('5 queens', 2)
+    """
+
     name: ClassVar[str]
     parameters: ClassVar[tuple[Parameter, ...]] = ()
 
@@ -233,14 +245,25 @@ class Puzzle(Model, ABC):
         raise InputError(f"a typed answer to {self.name} cannot be checked")
 
     def check(self, text: str) -> str | None:
-        """The first of the puzzle's own rules that a typed answer breaks, if any."""
+        """The first of the puzzle's own rules that a typed answer breaks, if any.
+
+        >>> puzzle = ferz.models.queens(4)
+        >>> puzzle.check("2413") is None
+        True
+        >>> puzzle.check("2431")
+        'two queens share a diagonal: b4 and c3'
+        """
         if not isinstance(text, str):
             raise InputError(f"check() takes a text, not {text!r}; broken_rule() takes an answer")
         return self.broken_rule(self.parse(text))
 
     @abstractmethod
     def broken_rule(self, answer: Any) -> str | None:
-        """The first rule that an answer breaks. This must not use the model."""
+        """The first rule that an answer breaks, if any. This must not use the model.
+
+        >>> ferz.models.queens(4).broken_rule((2, 4, 1, 1))
+        'two queens share a rank: c1 and d1'
+        """
 
     def plainly_right(self, read: Read) -> Mask | None:
         """Solutions that `broken_rule` need not see, where a whole batch is quicker to judge."""

@@ -23,7 +23,24 @@ CUT = "every straight cut meets a tile"
 
 
 class Tiling(Placing):
-    """With `free` cells to leave uncovered, `uncovered[number]` says whether a cell is one."""
+    """Cover each cell once. The board is a size, a region such as `"aztec:5"`, or a `ferz.Board`.
+
+    - `pieces`: a name such as `"T4"` or `"pentominoes"`, a list of cells, or a list of pieces.
+      Any number of each may be used, but `"T4:15"` or `{piece: 15}` means exactly 15
+    - `no_flip`, `no_turn`: pieces may not be mirrored, or turned
+    - `remove`, `surface`, `lattice`: as for `ferz.Board`
+    - `free`: how many cells to leave uncovered. `uncovered[number]` says whether a cell is one
+    - `fault_free`: every straight cut meets a tile
+    - `symmetric`: only the tilings that a motion such as `"half-turn"` keeps
+
+    `placed[i]` says whether a tile lies on the cells numbered in `placements[i]`. An answer has
+    `tiles` and `free`. docs/coverings.md lists the regions and pieces.
+
+    >>> ferz.count(ferz.models.tiling(4, pieces="domino")).count
+    36
+    >>> print(*ferz.solve(ferz.models.tiling(5, pieces="I3", free=1)).solution.answer.free)
+    c3
+    """
 
     name = "tiling"
     parameters = (

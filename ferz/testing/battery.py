@@ -36,7 +36,12 @@ def check_encoding(name: str, family: str | None = None, *, up_to: int = LARGEST
     Without a family, every encoding of that name is checked. Small constraints are tried on every
     assignment, and larger ones on samples, up to a size of 70 or a lower `up_to`.
 
-    >>> check_encoding("sequential", "amo", up_to=20)
+    >>> @ferz.encoding("amo", "neighbours")
+    ... def neighbours(sink, literals):
+    ...     sink.add(-literals[:-1], -literals[1:])  # too few pairs
+    >>> ferz.testing.check_encoding("neighbours", up_to=8)
+    Traceback (most recent call last):
+    ferz.core.errors.VerificationError: the amo encoding 'neighbours' of ... allows too much: ...
     """
     up_to = whole_number(up_to, "up_to", 0)
     known = [each for key in FAMILIES if family in (None, key) for each in FAMILIES[key].values()]

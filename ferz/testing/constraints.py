@@ -25,7 +25,9 @@ def check_constraint(build: Callable[[Model], Conditions]) -> None:
     `build` declares a few small variables in a model, and returns the constraint on them. That is
     then required, negated and implied, and each time all solutions are compared with brute force.
 
-    >>> check_constraint(lambda m: ferz.increasing(m.int_var("x", -1, 2, shape=4)))
+    >>> odd = ferz.constraint("odd", lambda x: x % 2 == 1, lambda x: x % 2 != 0)
+    >>> ferz.testing.check_constraint(lambda m: odd(m.int_var("x", -2, 2))) is None
+    True
     """
     model = Model()
     holds = model.conditions(build(model)).all()

@@ -26,21 +26,30 @@ CountGrounds = Grounds | Itinerary | Reduction
 
 
 class Evidence(StrEnum):
-    # The solution satisfies the model.
+    """How an answer was checked. Each member equals its name in lower case.
+
+    - `WITNESS`: the solution satisfies the model
+    - `CERTIFICATE`: weighted sums of the user's constraints give a contradiction, in exact integers
+    - `PROOF`: a clausal refutation replays against the reference CNF
+    - `RECOUNT`: a plain counter that shares no code with the engine gets the same count
+    - `AGREEMENT`: a second, different engine reached the same answer
+    - `UNCONFIRMED`: one engine's word
+
+    >>> evidence = ferz.solve(ferz.models.queens(4)).evidence
+    >>> evidence == "witness", evidence.weakness < ferz.Evidence.AGREEMENT.weakness
+    (True, True)
+    """
+
     WITNESS = "witness"
-    # Weighted sums of the user's constraints give a contradiction, in exact integers.
     CERTIFICATE = "certificate"
-    # A clausal refutation replays against the reference CNF.
     PROOF = "proof"
-    # A plain counter that shares no code with the engine gets the same count.
     RECOUNT = "recount"
-    # A second, different engine reached the same answer.
     AGREEMENT = "agreement"
-    # One engine's word.
     UNCONFIRMED = "unconfirmed"
 
     @property
     def weakness(self) -> int:
+        """The place in that list, from 0. The more is trusted, the greater it is."""
         return list(Evidence).index(self)
 
 
