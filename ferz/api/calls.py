@@ -102,6 +102,7 @@ class Solutions(Iterator[Solution]):
 
     >>> with ferz.solutions(ferz.models.queens(4), backend="sat") as found:
     ...     print(len(list(found)), found.backend)
+    ...
     2 sat
     >>> found.result.complete
     True

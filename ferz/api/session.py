@@ -56,6 +56,7 @@ class Session:
     >>> with ferz.Session(m) as s:
     ...     s.add(x % 4 == 3)
     ...     print(s.solve(assume=x < 5).solution[x], s.solve(assume=x > 5).solution[x])
+    ...
     3 7
     >>> ferz.count(s.model).count, ferz.count(m).count
     (2, 10)
@@ -89,6 +90,7 @@ class Session:
         >>> with ferz.Session(m := ferz.models.queens(4)) as s:
         ...     s.add(m.queens[0, 1])
         ...     s.solve().solution.answer
+        ...
         (3, 1, 4, 2)
         """
         self._changing().add(*constraints, label=label)
@@ -103,6 +105,7 @@ class Session:
         >>> with ferz.Session(ferz.Model()) as s:
         ...     b = s.bool_var("b")
         ...     s.solve(assume=~b).solution[b]
+        ...
         False
         """
         return self._changing().bool_var(name, shape)
@@ -115,6 +118,7 @@ class Session:
         >>> with ferz.Session(ferz.Model()) as s:
         ...     x = s.int_var("x", 0, 9)
         ...     s.solve(assume=x > 8).solution[x]
+        ...
         9
         """
         return self._changing().int_var(name, lo, hi, shape)
@@ -125,6 +129,7 @@ class Session:
         >>> with ferz.Session(ferz.Model()) as s:
         ...     s.minimize(x := s.int_var("x", 0, 9))
         ...     s.solve(assume=x > 3).objective
+        ...
         4
         """
         self._aim_at(objective, Model.minimize)
@@ -135,6 +140,7 @@ class Session:
         >>> with ferz.Session(ferz.Model()) as s:
         ...     s.maximize(x := s.int_var("x", 0, 9))
         ...     s.solve(assume=x < 3).objective
+        ...
         2
         """
         self._aim_at(objective, Model.maximize)
@@ -161,6 +167,7 @@ class Session:
         >>> with ferz.Session(ferz.Model()) as s:
         ...     x = s.int_var("x", 0, 9)
         ...     result = s.solve(assume=[x > 5, x != 7, x < 3])
+        ...
         >>> print(result.status, result.core)
         infeasible [x > 5, x < 3]
         """

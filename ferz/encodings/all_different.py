@@ -26,6 +26,7 @@ class Operands:
     ... def clashes(sink, operands):
     ...     one, other = np.triu_indices(len(operands), 1)
     ...     sink.add(-operands.takes[one], -operands.takes[other])
+    ...
     >>> m = ferz.Model()
     >>> m.add(ferz.all_different(m.int_var("x", 0, 2, shape=3)))
     >>> ferz.count(m, encodings={"all_different": "clashes"}).count
@@ -60,6 +61,7 @@ class Operands:
         >>> @ferz.encoding("all_different", "once-each")
         ... def once_each(sink, operands):
         ...     operands.at_most_one(operands.takes.T)
+        ...
         >>> m = ferz.Model()
         >>> m.add(ferz.all_different(m.int_var("x", 0, 2, shape=3)))
         >>> ferz.count(m, encodings={"all_different": "once-each"}).count
@@ -74,6 +76,7 @@ class Operands:
         >>> @ferz.encoding("all_different", "unequal")
         ... def unequal(sink, operands):
         ...     operands.differ(*np.triu_indices(len(operands), 1))
+        ...
         >>> m = ferz.Model()
         >>> m.add(ferz.all_different(m.int_var("x", 0, 2, shape=3)))
         >>> ferz.count(m, encodings={"all_different": "unequal"}).count

@@ -27,6 +27,7 @@ class Digit(NamedTuple):
     ... def bits(sink, size):
     ...     own = sink.fresh((size - 1).bit_length())
     ...     return [ferz.encodings.Digit([[-bit], [bit]], at_least=[bit]) for bit in own]
+    ...
     >>> m = ferz.Model()
     >>> m.add(m.int_var("x", 0, 5, shape=2).sum() == 7)
     >>> ferz.count(m, encodings={"integer": "bits"}).count

@@ -100,6 +100,7 @@ def encoding(
     ... def each_pair(sink, literals):
     ...     one, other = np.triu_indices(len(literals), 1)
     ...     sink.add(-literals[one], -literals[other])
+    ...
     >>> ferz.count(ferz.models.queens(5), encodings={"amo": "each-pair"}).count
     10
     """

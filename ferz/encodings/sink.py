@@ -34,6 +34,7 @@ class Sink:
     ... def by_rows(sink, literals):
     ...     for at, one in enumerate(literals):
     ...         sink.add(-one, -literals[:at])
+    ...
     >>> m = ferz.Model()
     >>> m.add(ferz.at_most_one(m.bool_var("b", shape=3)))
     >>> sorted(ferz.encode(m, {"amo": "by-rows"}).clauses)

@@ -200,6 +200,7 @@ class Knight(Puzzle):
 
         >>> for path in ferz.models.knight(8).bertrand("a1 b3 d4 c2 e3 f5"):
         ...     print(*path)
+        ...
         a1 b3 d4 f5 e3 c2
         """
         cells = tuple(typed_path(path, self.board) if isinstance(path, str) else as_cells(path))

@@ -25,10 +25,10 @@ QUEEN = CHESSMEN["queen"]
 
 
 class Queens(Puzzle):
-    """Place n queens on an n x n board, so that none attacks another. Some may be in `place`.
+    """Place n queens on an n x n board, so that none attacks another.
 
-    `queens[row, column]` says whether a queen stands there. An answer is the rank of the queen on
-    each file, from the left.
+    Some already stand on the cells in `place`. `queens[row, column]` says whether a queen stands
+    there. An answer is the rank of the queen on each file, from the left.
 
     >>> ferz.count(ferz.models.queens(6)).count
     4

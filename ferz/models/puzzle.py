@@ -99,8 +99,8 @@ class Puzzle(Model, ABC):
     """A model of a puzzle, with its `board`, a `title` and named variables.
 
     It takes side constraints and goes to any call. Only its own variables are counted, and it
-    proposes the turns and reflections of its board as symmetries. Sizes are rows by columns, and a
-    `ferz.Board` may stand for them. docs/puzzles.md describes the keywords that puzzles share.
+    proposes the turns and reflections of its board as symmetries. Sizes are rows by columns, and
+    most puzzles take a `ferz.Board` instead. docs/puzzles.md describes the keywords they share.
 
     >>> puzzle = ferz.models.queens(5)
     >>> puzzle.add(puzzle.queens[0, 0])

@@ -39,6 +39,7 @@ def check_encoding(name: str, family: str | None = None, *, up_to: int = LARGEST
     >>> @ferz.encoding("amo", "neighbours")
     ... def neighbours(sink, literals):
     ...     sink.add(-literals[:-1], -literals[1:])  # too few pairs
+    ...
     >>> ferz.testing.check_encoding("neighbours", up_to=8)
     Traceback (most recent call last):
     ferz.core.errors.VerificationError: the amo encoding 'neighbours' of ... allows too much: ...
