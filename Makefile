@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench
 
 demo: .venv/installed
 	$(BIN)/ferz demo
@@ -14,6 +14,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Open site/index.html. Search needs a server: .venv/bin/mkdocs serve
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(SUITES)
