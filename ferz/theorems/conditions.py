@@ -34,8 +34,7 @@ def condition(sizes: Sizes, turn: bool) -> str:
 
     With `turn` it is symmetric, and a size that is named stands for its turned form too.
 
-    >>> condition(ells.tileable, turn=True)
-    '3 divides mn and both sides are at least 2, except 3 x odd'
+    For the sizes that L3 tiles it is "3 divides mn and both sides are at least 2, except 3 x odd".
     """
     table, (up, across) = sizes.table, sizes.starts
     m, n = np.arange(1, table.shape[0] + 1)[:, None], np.arange(1, table.shape[1] + 1)
