@@ -32,7 +32,9 @@ markdown_extensions:
       permalink: true
 
 plugins:
-  - search
+  - search:
+      # So that `solve` finds `ferz.solve` and `solve(model)`.
+      separator: '[\s\-.,()=]+'
   - mkdocstrings:
       handlers:
         python:
