@@ -119,7 +119,8 @@ class Theorem:
 
     def __str__(self) -> str:
         primes = (f"{name}: {wording.sizes_text(own)}." for name, own in self._listed().items())
-        paragraphs = map(wording.wrapped, [self.statement, *primes, *self.reasons])
+        gluing = [wording.GLUING] * bool(self._listed())
+        paragraphs = map(wording.wrapped, [self.statement, *primes, *gluing, *self.reasons])
         drawn = side_by_side(drawn_pieces(self.pieces))
         return "\n\n".join(filter(None, [drawn, *paragraphs]))
 

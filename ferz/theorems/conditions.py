@@ -29,10 +29,11 @@ FORMS = (BOTH, ROWS, COLUMNS, AREA, SIDE, EITHER)
 Rule = tuple[Form, int, int]
 
 
-def condition(sizes: Sizes, turn: bool) -> str:
+def condition(sizes: Sizes, turn: bool, demand: bool = False) -> str:
     """What m x n must meet to be a member, and no more. The set is not empty, nor all.
 
-    With `turn` it is symmetric, and a size that is named stands for its turned form too.
+    With `turn` it is symmetric, and a size that is named stands for its turned form too. A `demand`
+    has no "except", which would read as sparing some sizes from it.
 
     >>> condition(ells.tileable, turn=True)
     '3 divides mn and both sides are at least 2, except 3 x odd'
@@ -52,15 +53,16 @@ def condition(sizes: Sizes, turn: bool) -> str:
         words.append("(m mod {}, n mod {}) is ".format(*residues.periods) + listed)
     words += _side_conditions(sizes, hull)
     hull &= table.any(axis=1, keepdims=True) & table.any(axis=0)
-    text = _joined(words)
+    text = joined(words)
     if lacking := Sizes.of(hull & ~table, sizes.periods):
-        text += f"{', except' if words else 'the size is none of'} {cases(lacking, ~sizes, turn)}"
+        but = ", except" if words and not demand else ", and " * bool(words) + "the size is none of"
+        text += f"{but} {cases(lacking, ~sizes, turn)}"
     if besides := Sizes.of(table & ~hull, sizes.periods):
         text += f"; or else the size is {cases(besides, sizes, turn)}"
     return text
 
 
-def _joined(words: list[str]) -> str:
+def joined(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -149,8 +151,8 @@ def _unending(line: Mask, room: Mask, period: int, letter: str) -> tuple[str, Ma
     for divisor in divisors(period):
         held = (lengths % divisor != 0) | (divisor == 1)
         if (held >= line)[-period:].all() and (held <= room).all():
-            name = {1: "any", 2: "odd"}.get(divisor, f"{letter} unless {divisor} divides {letter}")
-            return name, held
+            name = f"{letter} where {divisor} does not divide {letter}"
+            return {1: "any", 2: "odd"}.get(divisor, name), held
     residues = lengths[-period:][line[-period:]] % period
     held = np.isin(lengths % period, residues)
     held[: (held > room).nonzero()[0].max(initial=-1) + 1] = False

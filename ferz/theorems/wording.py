@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from textwrap import fill
 
-from ferz.core.sizes import NO_SIZE, Size, Sizes
-from ferz.theorems.conditions import cases, condition, smallest
-from ferz.verification.theorem import Argument, Findings
+import numpy as np
+
+from ferz.core.sizes import NO_SIZE, Size, Sizes, common_form
+from ferz.theorems.conditions import cases, condition, joined, smallest
+from ferz.verification.theorem import Argument, Findings, Reason
 from ferz.verification.theorem.bands import Band
 from ferz.verification.theorem.colouring import Colouring
 from ferz.verification.theorem.corner import Corner
@@ -13,6 +15,11 @@ from ferz.verification.theorem.corner import Corner
 # In sizes, and in letters.
 SHOWN, LONGEST_CONCLUSION, LONGEST_STATEMENT = 12, 160, 800
 SEE_REASONS = "The reasons that follow exclude too many kinds of size to name."
+TURNED = "A tiling can be turned a quarter, so the same holds with m and n exchanged."
+GLUING = (
+    "Gluing. Any other size that is said to be tiled has a straight cut into two smaller such "
+    "sizes, as a table of them shows until it repeats, and so it is glued from those listed."
+)
 # By the quarter turns that bring it to the bottom, or to the bottom left.
 EDGES = ("bottom", "left", "top", "right")
 CORNERS = ("bottom left", "top left", "top right", "bottom right")
@@ -37,7 +44,7 @@ def statement(subject: str, plural: bool, findings: Findings) -> str:
         sizes = f"m x n if {enough}" if enough else "what is glued from the rectangles listed"
         sentences = [f"{subject} {tiles} {sizes}."]
     if findings.excluded:
-        needed = _within(~findings.excluded, turn, LONGEST_STATEMENT)
+        needed = _within(~findings.excluded, turn, LONGEST_STATEMENT, demand=True)
         sentences.append(f"For a tiling it is necessary that {needed}." if needed else SEE_REASONS)
     first = smallest(findings.open, SHOWN + 1, turn)
     rest = " and more" * (len(first) > SHOWN or findings.open.is_infinite)
@@ -45,9 +52,9 @@ def statement(subject: str, plural: bool, findings: Findings) -> str:
     return " ".join(sentences)
 
 
-def _within(sizes: Sizes, turn: bool, letters: int) -> str | None:
+def _within(sizes: Sizes, turn: bool, letters: int, demand: bool = False) -> str | None:
     """The condition, if there is one that is short enough to read."""
-    return text if sizes and len(text := condition(sizes, turn)) <= letters else None
+    return text if sizes and len(text := condition(sizes, turn, demand)) <= letters else None
 
 
 def title(argument: Argument, turn: bool) -> str:
@@ -71,11 +78,9 @@ def reasons(findings: Findings) -> Iterator[str]:
         if isinstance(argument, Band) and not argument.edge:
             strips, shown = strips | excluded, shown | excluded & ~settled
         else:
+            steps = " ".join(_conclusion(reason, excluded, settled, turn))
+            yield f"{title(argument, turn)}. {_why(argument)} {steps}{_weights(argument)}"
             settled |= excluded
-            text = (
-                f"{title(argument, turn)}. {_why(argument)} {_conclusion(excluded, settled, turn)}"
-            )
-            yield text + _weights(argument)
     if shown:
         if len(listed := cases(shown, strips | settled, turn)) > LONGEST_STATEMENT:
             listed = f"{sizes_text(smallest(shown, SHOWN, turn))} and more sizes"
@@ -111,17 +116,59 @@ def _why(argument: Argument) -> str:
     return f"The first {lines} of cells along a side must be covered, whatever lies beyond."
 
 
-def _conclusion(excluded: Sizes, so_far: Sizes, turn: bool) -> str:
-    if not ~excluded:
-        return "That fails for every size."
-    if necessary := _within(~excluded, turn, LONGEST_CONCLUSION):
-        return f"So {necessary}."
-    if necessary := _within(~so_far, turn, LONGEST_CONCLUSION):
-        return f"So, with the reasons above, {necessary}."
+def _conclusion(reason: Reason, excluded: Sizes, settled: Sizes, turn: bool) -> Iterator[str]:
+    """The plainest condition that follows, alone or with what is `settled`, and the steps to it.
+
+    `excluded` has the reason's own sizes, and with `turn` their turned forms.
+    """
+    argument, own = reason.argument, reason.excluded
+    options = [(_so(excluded, each, turn), each) for each in (NO_SIZE, settled)]
+    last, earlier = min(options, key=lambda each: _awkwardness(each[0]))
+    if isinstance(argument, Colouring) and argument.weights != [[1]]:
+        yield _failures(argument, own, earlier)
+    # An edge is told of any side.
+    if not isinstance(argument, Band) and (own | earlier) != (excluded | earlier):
+        if not any(_awkwardness(first := _so(own, earlier, False))[:2]):
+            yield first
+        yield TURNED
     rows, columns = excluded.periods
-    return (
+    yield last or (
         f"That fails for {sizes_text(smallest(excluded, SHOWN // 2, turn))} and more sizes, in a "
         f"pattern that repeats every {rows} rows and {columns} columns."
+    )
+
+
+def _so(excluded: Sizes, earlier: Sizes, turn: bool) -> str:
+    """What a size must meet to be in neither set, or nothing if that is long."""
+    so = "So, with the reasons above," if earlier else "So"
+    if not (left := ~(excluded | earlier)):
+        return f"{so} every size fails."
+    necessary = _within(left, turn, LONGEST_CONCLUSION, demand=True)
+    return f"{so} {necessary}." if necessary else ""
+
+
+def _awkwardness(conclusion: str) -> tuple[bool, bool, int]:
+    """Any is better than none, and divisors are better than a list of remainders."""
+    return not conclusion, " mod " in conclusion, len(conclusion.rpartition("above,")[2])
+
+
+def _failures(colouring: Colouring, own: Sizes, earlier: Sizes) -> str:
+    """The boards of one period that the weights exclude, each with its total."""
+    (rows, columns), periods = common_form(own, earlier)
+    table, weights = (own & ~earlier).up_to(rows, columns), np.array(colouring.weights)
+    if symmetric := np.array_equal(table, table.T):
+        table = np.triu(table)
+    sizes, totals = np.argwhere(table) + 1, []
+    for m, n in sizes[: SHOWN // 2 if len(sizes) > SHOWN else None].tolist():
+        under = weights[np.arange(m) % len(weights)][:, np.arange(n) % weights.shape[1]]
+        totals.append(f"{m}x{n} (total {under.sum():,})")
+    more = [f"{len(sizes) - len(totals):,} more"] * (len(totals) < len(sizes))
+    turned = ", either way round" * bool(symmetric and table.sum() > table.trace())
+    return (
+        "With m rows and n columns, whether the board does depends only on "
+        "m mod {} and n mod {}. ".format(*periods)
+        + f"Of the sizes up to {rows}x{columns}{' that the reasons above allow' * bool(earlier)}, "
+        f"it fails for {joined(totals + more) or 'none'}{turned}."
     )
 
 

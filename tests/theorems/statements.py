@@ -38,7 +38,7 @@ def _in_family(text, *size):
         if name not in ("m", "n"):
             return {"any": True, "odd": side % 2 == 1}.get(name, side in _numbers(name))
         first, *rest = _numbers(rule)
-        if rule.startswith("unless"):
+        if rule.startswith("where"):
             return side % first > 0
         return side >= first and (not rest or side % rest[0] in rest[1:])
 
@@ -52,7 +52,7 @@ def meets(condition, m, n, turned):
         sizes = [(m, n), (n, m)] if turned else [(m, n)]
         return any(_in_family(each, *size) for each in families.split("; ") for size in sizes)
 
-    condition = re.sub("^the size is none of", ", except", condition)
+    condition = re.sub("(^|, and )the size is none of", ", except", condition)
     if condition.startswith("the size is "):
         return among(condition.removeprefix("the size is "))
     condition, _, besides = condition.partition("; or else the size is ")
