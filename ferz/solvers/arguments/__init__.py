@@ -85,6 +85,8 @@ def simpler(
         return None
     best, total = None, _as_sum(ground, grounds)
     limit = min(burden.MOST, burden.of_sum(ground, total) if total else math.inf)
+    if total and isinstance(grounds, Derivation) and limit < burden.MOST:
+        best = _alone(ground, total)
     if total and limit > burden.TWO_COLOURS:
         ground = replace(ground, hint=_levels(ground, total))
     with suppress(TimeLimitError):
@@ -118,13 +120,15 @@ def _ground(statement: Statement, best: Ints | None, deadline: Deadline) -> Grou
 
 
 def _as_sum(ground: Ground, grounds: Weights | Derivation) -> Sum | None:
-    """Their one sum, if they are that and no more."""
+    """Their one sum, if they are that and no more. A derivation's is put in its lowest terms."""
     if isinstance(grounds, Derivation):
         sums = [total for case in grounds.cases for total in case.sums]
         if len(sums) != 1 or sums[0].facts.max(initial=0) >= len(ground.rows):
             return None
         # It may rest on bounds that rounds of forcing gave.
-        return sums[0] if ground.system.is_refuted_by(ground.weights_of(sums[0]), 0) else None
+        weights = ground.weights_of(sums[0])
+        weights //= max(1, np.gcd.reduce(weights))
+        return ground.summed(weights) if ground.system.is_refuted_by(weights, 0) else None
     facts = ground.facts.positions_of(grounds.names)
     return None if -1 in facts else Sum(facts, grounds.weights, grounds.modulus)
 
