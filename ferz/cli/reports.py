@@ -21,6 +21,7 @@ from ferz.core.notation import in_decimal
 from ferz.language.model import Model
 from ferz.models import Puzzle
 from ferz.render.prose.argument import Argument
+from ferz.render.prose.grammar import counted
 from ferz.render.terminal import draw_part
 from ferz.verification.evidence import Evidence
 
@@ -42,12 +43,18 @@ def solutions_text(number: int) -> str:
     return f"{in_decimal(number)} solution{'s' * (number != 1)}"
 
 
-def heading(model: Model, with_board: bool) -> str:
-    """A puzzle's title, and its board and pieces as they were read."""
+def heading(model: Model, with_board: bool, argument: Argument | None = None) -> str:
+    """A puzzle's title, and its board and pieces as they were read, ahead of any argument."""
     if not isinstance(model, Puzzle):
         return ""
     pictures = (each for each in model.setting() if with_board or each.board is not model.board)
-    return "\n".join([model.title, *map(_captioned, pictures)])
+    return "\n".join([model.title, *_not_in(argument, pictures)])
+
+
+def _not_in(argument: Argument | None, setting: Iterable[Picture]) -> list[str]:
+    """The drawings, but for those of pieces that the argument draws itself."""
+    drawn = [each.marks for each in argument.pictures] if argument else []
+    return [_captioned(each) for each in setting if not (each.caption and each.marks in drawn)]
 
 
 def _captioned(picture: Picture) -> str:
@@ -115,8 +122,9 @@ def _named(cells: Iterable[Cell]) -> list[str]:
 def free_cells_text(found: FreeCells) -> str:
     parts = [f"The cells that can be left free: {' '.join(_named(found.tilings)) or 'none'}"]
     parts += [f"{cell} free:\n{tiling}" for cell, tiling in found.tilings.items()]
-    for argument, cells in found.colourings:
-        parts.append(f"{argument.text(_in_colour())}\nThis excludes {len(cells)} more cells.")
+    for at, (argument, cells) in enumerate(found.colourings):
+        excluded = counted(len(cells), "more cell" if at else "cell")
+        parts.append(f"{argument.text(_in_colour())}\nThis excludes {excluded}.")
     if found.searched:
         parts.append(
             f"Excluded too, but with no colouring to show: {' '.join(_named(found.searched))}"
@@ -192,7 +200,7 @@ def verified_text(checked: Verified) -> str:
     if checked.theorem:
         return f"{checked.theorem}\n\nverified; {_evidence_text(checked.evidence)}"
     argument = f"{checked.argument.text(_in_colour())}\n" if checked.argument else ""
-    claim = "\n".join([checked.claim, *map(_captioned, checked.setting)])
+    claim = "\n".join([checked.claim, *_not_in(checked.argument, checked.setting)])
     return f"{claim}\n{argument}verified; {_evidence_text(checked.evidence)}"
 
 

@@ -55,10 +55,10 @@ def _report(
         click.echo(json.dumps(reports.result_json(model, result, counting)))
     else:
         answer = reports.count_text(result) if counting else reports.verdict_text(result, why)
-        drawn = not counting and (
-            result.solution or (result.certificate and result.certificate.argument.picture)
-        )
-        _echo(reports.heading(model, with_board=not drawn), answer, reports.summary(result))
+        is_told = not counting and (why or result.solution is None)
+        argument = result.certificate.argument if is_told and result.certificate else None
+        drawn = not counting and (result.solution or (argument and argument.picture))
+        _echo(reports.heading(model, not drawn, argument), answer, reports.summary(result))
     _draw(model, result, picture)
     return LIMIT_REACHED if result.timed_out else ANSWERED
 

@@ -13,9 +13,9 @@ import numpy as np
 from ferz.boards.picture import Picture
 from ferz.core.ragged import Ints
 from ferz.render.prose.argument import Passage, Untold
-from ferz.render.prose.chains import POINTER, Chains
+from ferz.render.prose.chains import POINTER, Chains, Ruling, opening
 from ferz.render.prose.colourings import colouring_passage
-from ferz.render.prose.grammar import counted, plural
+from ferz.render.prose.grammar import counted, plural, sentence
 from ferz.render.prose.lines import lines_passage
 from ferz.render.prose.pigeonholes import Pigeonholes
 from ferz.render.prose.plain import PlainSum
@@ -30,6 +30,9 @@ class Telling(NamedTuple):
     name: str
     things: list[int]
     sentences: list[str]
+    rulings: list[Ruling]
+    # The colourings that have left nothing to spare, on which later steps rest.
+    colourings: list[Picture]
 
 
 class Cases:
@@ -40,16 +43,20 @@ class Cases:
         self._last: Picture | None = None
 
     def passages(self, branch: Branch, case: Telling | None = None) -> Iterator[Passage]:
-        case = case or Telling("", [], [])
+        case = case or Telling("", [], [], [], [])
         for several, run in groupby(branch.steps, lambda step: step.before is not None):
             if not several:
-                case.sentences.extend(self._chains.sentences([*run], case.things))
+                case.sentences.extend(self._chains.sentences([*run], case.things, case.rulings))
                 continue
             if case.sentences:
                 yield self._drawn(case, [])
             for step in run:
                 yield from (told := self._sum(step))
                 self._last = next(iter(told[-1].pictures), None)
+                is_count = told[-1].weights is not None
+                case.rulings.append(Ruling(step.columns[~step.rises].tolist(), is_count))
+                if is_count and self._last and {*self._last.marks.values()} - {".", "#"}:
+                    case.colourings.append(self._last)
         if branch.need is not None:
             yield from self._split(branch, int(branch.need.facts[0]), case)
         elif case.sentences:
@@ -65,7 +72,10 @@ class Cases:
             else:
                 reflected.add(reflects)
         ways, now = counted(len(branch.options), "way"), "now " * bool(case.things)
-        case.sentences.append(f"There are {now}{ways} to {self._chains.task(fact)}.")
+        among = opening("", self._chains.among([fact], case.rulings))
+        case.sentences.append(
+            sentence(f"{among}there are {now}{ways} to {self._chains.task(fact)}")
+        )
         alike = "mirror images" if reflected == {True} else "turns or mirror images"
         if len(told) == 1:
             ((column, option),) = told
@@ -82,8 +92,9 @@ class Cases:
                 f"{case.name}.{at}" if case.name else f"case {at}",
                 [*case.things, column],
             )
-            opening = f"In {name}, take {self._chains.named(column, things)}."
-            yield from self.passages(option, Telling(name, things, [opening]))
+            first = [f"In {name}, take {self._chains.named(column, things)}."]
+            own = Telling(name, things, first, case.rulings.copy(), case.colourings.copy())
+            yield from self.passages(option, own)
 
     @cached_property
     def _symmetries(self) -> list[tuple[Ints, bool]]:
@@ -111,14 +122,16 @@ class Cases:
                     numbers[cell].append(at)
             marks = {cell: "+".join(map(str, own)) for cell, own in numbers.items()}
             shades = {cell: own[0] for cell, own in numbers.items()}
-            return Passage(sentences, [scene.picture(asked | marks, shades, case.name)])
+            picture = scene.picture(asked | marks, shades, case.name)
+            return Passage(sentences, _with_colourings(picture, case.colourings))
         moves = Counter(cell for own in cells for cell in own)
         picture = scene.picture({**moves, **asked}, moves, case.name)
         links = [[scene.board.cells[cell] for cell in own] for own in cells if own[1:]]
         legend = (
             f"The digits count the {plural(scene.noun([]))} so far. A cell with 2 takes no more."
         )
-        return Passage([*sentences, legend], [replace(picture, links=links)])
+        pictures = _with_colourings(replace(picture, links=links), case.colourings)
+        return Passage([*sentences, legend], pictures)
 
     def _sum(self, step: Step) -> list[Passage]:
         """A step of several facts."""
@@ -177,3 +190,12 @@ class Cases:
         return Passage(
             sentences, [scene.picture(marks, dict.fromkeys(marked.nonzero()[0].tolist(), 1))]
         )
+
+
+def _with_colourings(picture: Picture, colourings: list[Picture]) -> list[Picture]:
+    """The letters of one colouring go after the picture's own marks. Any more stand beside it."""
+    if len(colourings) != 1 or not {*colourings[0].marks.values()} <= {*"Xo.#"}:
+        return [picture, *(replace(each, caption="as above") for each in colourings)]
+    letters = {cell: mark for cell, mark in colourings[0].marks.items() if mark in "Xo"}
+    kept = {cell: picture.marks.get(cell, "") + mark for cell, mark in letters.items()}
+    return [replace(picture, marks={**picture.marks, **kept})]

@@ -2,6 +2,9 @@
 
 from collections.abc import Hashable, Iterator
 from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
 
 from ferz.core.derivation import Sum
 from ferz.render.prose import plain
@@ -19,13 +22,26 @@ CELLS = "cells"
 POINTER = "(shown as ?)"
 
 
+class Ruling(NamedTuple):
+    """The things that a step has ruled out, though the board may still have room for them."""
+
+    columns: list[int]
+    # Whether it is a count with nothing to spare, which says what sort of thing is left.
+    is_count: bool
+
+
+def opening(when: str, among: str) -> str:
+    """Such as `then, among such T4s, `. Either part may be missing."""
+    return ", ".join(filter(None, [when, among])) + (", " if among else " " * bool(when))
+
+
 class Chains:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._reading = scene, scene.reading
         self._one_rule = len({*self._reading.notes[scene.cell >= 0].tolist()}) == 1
 
-    def sentences(self, steps: list[Step], things: list[int]) -> list[str]:
-        """Of steps of one fact each. What they place is added to `things`."""
+    def sentences(self, steps: list[Step], things: list[int], rulings: list[Ruling]) -> list[str]:
+        """Of steps of one fact each. What they place or rule out is added to the two lists."""
         scene, said = self._scene, [each for each in steps if not self._goes_without_saying(each)]
         sentences: list[str] = []
         for (closes, rises, source), run in groupby(said, self._sort):
@@ -33,18 +49,31 @@ class Chains:
             columns = [column for step in own for column in step.columns.tolist()]
             placed = [each for step in own for each in step.columns[step.rises].tolist()]
             things += [each for each in placed if scene.kind[each] >= 0]
+            among = self.among([each.fact for each in own], rulings)
+            if lost := sorted({*columns} - {*placed}):
+                rulings.append(Ruling(lost, False))
             is_named = all(scene.names.is_stated(each.fact) for each in own)
             if not is_named or (scene.kind[columns] < 0).any() or (rises and placed != columns):
                 sentences += (plain.forced(scene.names, each) for each in own)
             elif closes:
-                sentences.append(sentence(self._dead_end(own[0], after)))
+                sentences.append(sentence(self._dead_end(own[0], after, among)))
             elif not rises:
                 sentences.append(self._ruled_out(own[0], columns))
             elif source == CELLS:
-                sentences += self._only_ways(own, columns, things, after)
+                sentences += self._only_ways(own, columns, things, after, among)
             else:
                 sentences.append(self._needed(own[0], columns, things))
         return sentences
+
+    def among(self, facts: list[int], rulings: list[Ruling]) -> str:
+        """The words that a sentence on the ways to meet some facts needs, if any are ruled out."""
+        scene, columns = self._scene, np.concatenate([*map(self._reading.columns, facts)])
+        columns = columns[scene.kind[columns] >= 0]
+        if not any(np.isin(columns, each.columns).any() for each in rulings):
+            return ""
+        things = plural(scene.noun(scene.kinds_among(columns))).replace(" or ", " and ")
+        is_such = len(rulings) == 1 and rulings[0].is_count
+        return f"among such {things}" if is_such else f"among the {things} not ruled out"
 
     def _sort(self, step: Step) -> tuple[bool, bool, Hashable]:
         """Steps of one sort share a sentence."""
@@ -52,9 +81,17 @@ class Chains:
         source: Hashable = fact
         if scene.cell[fact] >= 0 and self._one_rule and not scene.words.has_ends:
             source = CELLS
+        elif self._is_bare_ban(fact):
+            source = True, None
         elif reading.is_given(fact) or (reading.label(fact) and not scene.is_own[fact]):
             source = reading.is_given(fact), reading.label(fact)
         return step.closes, bool(step.rises.any()), source
+
+    def _is_bare_ban(self, fact: int) -> bool:
+        """Whether it only rules things out, and has no label to be cited by."""
+        reading = self._reading
+        bans = self._scene.bans[fact] and not reading.is_objective(fact)
+        return bool(bans or reading.is_given(fact)) and not reading.label(fact)
 
     def _goes_without_saying(self, step: Step) -> bool:
         """That a thing leaves no room for another that it would overlap or attack."""
@@ -138,7 +175,7 @@ class Chains:
     def _ruled_out(self, step: Step, columns: list[int]) -> str:
         scene, fact, bound = self._scene, step.fact, self._bound(step.total)
         names = both(map(scene.name, columns), NAMED)
-        if self._reading.is_given(fact) and not self._reading.label(fact):
+        if self._is_bare_ban(fact):
             return f"The model rules out {names}."
         if bound and scene.counts_kinds(fact):
             full = ", so no more can be added" * bool(bound[1])
@@ -148,12 +185,12 @@ class Chains:
         return sentence(f"{scene.names.source(fact)} rules out {names}")
 
     def _only_ways(
-        self, steps: list[Step], columns: list[int], things: list[int], after: bool
+        self, steps: list[Step], columns: list[int], things: list[int], after: bool, among: str
     ) -> Iterator[str]:
         cells = [self._subject(each.fact) for each in steps]
         kinds = [*map(self._scene.kind_of, columns)]
         names, verb = [self.named(each, things) for each in columns], self._verb(steps[0].fact)
-        then = "then " * after
+        then = opening("then" * after, among)
         if not verb:
             have = f"in turn {both(cells)} each have" if len(cells) > 1 else f"{cells[0]} has"
             yield sentence(f"{then}{have} just 2 possible moves")
@@ -183,13 +220,14 @@ class Chains:
             return sentence(f"{self._subject(fact)} forces {names}")
         return sentence(f"{self._need(fact, bound[1])}, which forces {names}")
 
-    def _dead_end(self, step: Step, after: bool) -> str:
+    def _dead_end(self, step: Step, after: bool, among: str) -> str:
         scene, fact, bound = self._scene, step.fact, self._bound(step.total)
         subject, but, now = self._subject(fact), "but " * after, "now " * after
+        still = opening(now.strip(), among)
         if self._reading.is_objective(fact):
             few = bound and bound[0] < 0
-            why = "there are not so many places" if few else "that cannot hold"
-            return f"{but}{self._better(step)}, and {now}{why}"
+            why = f"{still}there are not so many places" if few else f"{now}that cannot hold"
+            return f"{but}{self._better(step)}, and {why}"
         counts = scene.cell[fact] >= 0 or scene.sets(fact) or len(self._reading.columns(fact))
         if not (bound and counts and scene.is_own[fact]) or self._reading.is_given(fact):
             return f"{but}{now}{subject} cannot hold"
@@ -197,6 +235,6 @@ class Chains:
         if sense > 0:
             return f"that gives {subject} more than {counted(number, self._noun(fact))}: too many"
         if verb := self._verb(fact):
-            noun = a(self._noun(fact))
-            return f"{now}there is no room for {noun} that {does(verb)} {subject}{shown}"
-        return f"{but}{self._need(fact, number, shown)}, and {now}there is no room for that"
+            noun = "one" if among else a(self._noun(fact))
+            return f"{still}there is no room for {noun} that {does(verb)} {subject}{shown}"
+        return f"{but}{self._need(fact, number, shown)}, and {still}there is no room for that"

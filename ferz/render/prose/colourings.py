@@ -94,7 +94,9 @@ def _two_colours(whole: CellSum, count: Count) -> list[str]:
     else:
         noun = scene.noun(scene.kinds_among(whole.live))
         how = "at least" if count.scores[whole.live].any() else "exactly"
-        first = [f"{wherever(whole, a(noun))}, it covers {how} as many o cells as X cells."]
+        first = [
+            f"{wherever(whole, a(noun), whole.live)}, it covers {how} as many o cells as X cells."
+        ]
         tight = f"so every {noun} must cover exactly as many of one as of the other"
     if whole.step.closes:
         return [
@@ -125,7 +127,7 @@ def _conclusion(whole: CellSum, count: Count, premises: Premises) -> list[str]:
     unit = "cell that has a weight" if count.view.style is Style.WEIGHTS else count.view.style.value
     once = f", and {things} {verb} each {unit} just once" * bool(whole.sense)
     spare = f"That leaves nothing to spare: each of those bounds is met exactly{once}."
-    return [f"{reach}.", sentence(has), spare]
+    return [f"{reach}.", sentence(has), spare, *premises.when_tight()]
 
 
 def _totals(whole: CellSum, count: Count) -> tuple[str, str]:

@@ -76,6 +76,12 @@ class CellSum:
         rows = reading.rows_of(step).where(~on_cell)
         self.tallies = tallies_of(scene, others, rows, weights, known.equal[others])
 
+    def has_lost(self, things: Mask) -> bool:
+        """Whether steps before it have ruled out any thing of the same kinds as these."""
+        scene, start = self.scene, self.scene.reading.start
+        lost = (self.step.before or start).hi < start.hi
+        return bool(np.isin(scene.kind[lost], scene.kind[things]).any())
+
     def scores(self, weights: Ints) -> Ints:
         rows, scores = self._rows, np.zeros(len(self.live), np.int64)
         np.add.at(scores, rows.refs >> 1, weights[self._cells].repeat(rows.sizes) * rows.coefs)

@@ -11,7 +11,9 @@ BOUNDS = {1: "at most", -1: "at least", 0: "exactly"}
 
 def plural(noun: str) -> str:
     if " or " in noun:
-        return re.sub(r"[^ ,]+(?=,| or |$)", lambda word: plural(word[0]), noun)
+        return " or ".join(", ".join(map(plural, each.split(", "))) for each in noun.split(" or "))
+    if "copy of " in noun:
+        return noun.replace("copy of ", "copies of ")
     return noun + ("es" if re.search("(ino|s|x|ch)$", noun) else "s")
 
 

@@ -14,7 +14,8 @@ from ferz.models.vocabulary import Kind, Sets, Vocabulary
 from ferz.render.prose.argument import Untold
 from ferz.render.prose.grammar import a
 from ferz.render.prose.names import Names
-from ferz.render.prose.steps import Reading
+from ferz.render.prose.pieces import in_english
+from ferz.render.prose.steps import Reading, upright
 
 
 class Scene:
@@ -23,7 +24,7 @@ class Scene:
 
     def __init__(self, reading: Reading, puzzle: Puzzle, vocabulary: Vocabulary) -> None:
         self.reading, self.board, self.words = reading, puzzle.board, vocabulary
-        self.names, self.kinds = Names(reading, self._symbol), [*vocabulary.kinds]
+        self.names, self.kinds = Names(reading, self._symbol), in_english(vocabulary.kinds)
         board, notes, origins = puzzle.board, reading.statement.notes, reading.origins
         first = {each.name: each.first for each in reading.statement.declarations}
         self.columns = [first[each.variable] + each.positions for each in self.kinds]
@@ -136,6 +137,18 @@ class Scene:
         own = self.reading.columns(fact)
         every = np.flatnonzero(np.isin(self.kind, self.kind[own]) & (self.kind >= 0))
         return bool(len(own)) and np.array_equal(own, every)
+
+    @cached_property
+    def bans(self) -> Ints:
+        """By fact: the weight with which an added constraint just rules things out, or else 0."""
+        reading, count = self.reading, len(self.is_own)
+        rows, signs, senses = upright(
+            reading.rows.take(np.arange(count)), reading.start.equal[:count]
+        )
+        columns = rows.refs >> 1
+        odd = (rows.coefs < 0) | (self.kind[columns] < 0) | (reading.start.lo[columns] != 0)
+        bans = (rows.sizes > 0) & (totals(odd * 1, rows.starts) == 0) & (rows.constants == 0)
+        return np.asarray(signs * (bans & (senses >= 0) & ~self.is_own))
 
     def picture(
         self, marks: Mapping[int, object], shades: Mapping[int, int], caption: str = ""

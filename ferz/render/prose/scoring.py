@@ -1,5 +1,6 @@
 """The premises of a count in words: what each sort of thing scores, and how many there are."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import reduce
@@ -41,12 +42,14 @@ class Premises:
         self._more = "more " * whole.resumed
         self.sentences, self.pieces = list[str](), list[Picture]()
         self._drawn: set[int] = set()
+        self._subjects: list[tuple[Mask, str]] = []
         # Each tally that is told, with its share.
         self.terms = dict(count.fit.shares)
         waiting, self._seen = [each for each in self.terms if each is not unknown], set[int]()
         for things, picking in self._sorts():
             kinds = self._scene.kinds_among(things)
             subject = self._subject(kinds, picking)
+            self._subjects.append((things, subject))
             self.sentences += self._scoring(things, subject, bool(picking))
             own = [t for t in waiting if t.facts and not t.sense and things[t.things].all()]
             if len(own) > NAMED and np.array_equal((every := reduce(add, own)).coefs, things):
@@ -62,6 +65,20 @@ class Premises:
             waiting += [each for each in whole.numbered() if each not in count.fit.shares]
         for tally in sorted(waiting, key=lambda each: not each.facts):
             self.sentences += [self._tally(tally), *self._difference(tally)]
+
+    def when_tight(self) -> list[str]:
+        """What is ruled out if the count has nothing to spare."""
+        count, clauses = self._count, []
+        for things, subject in self._subjects:
+            if not (lost := things & (count.scores != count.fit.allowed)).any():
+                continue
+            number, style = int(count.fit.allowed[lost.argmax()]), count.view.style
+            exactly = bounded(0, number, style.value)
+            if style is Style.WEIGHTS:
+                exactly = f"a total weight that is exactly {number:,}"
+            verb = does(self._scene.kind_of(int(lost.argmax())).verb)
+            clauses.append(f"{re.sub('^an? ', 'every ', subject)} {verb} {exactly}")
+        return [f"So {both(clauses)}: any that does not is ruled out."] if clauses else []
 
     def _sorts(self) -> list[tuple[Mask, list[Tally]]]:
         """The things that are allowed the same, with any tally that picks them from their kinds."""
@@ -156,9 +173,12 @@ class Premises:
             or subject.startswith("any o")
             or kind.general != self._scene.kinds[0].general
         ):
-            yield sentence(f"{subject} {phrase}")
+            # The tiles of one piece all have the same area.
+            varies = style is not Style.AREA or kind.is_on_one_cell
+            still = ", wherever it can still go," * (varies and self._whole.has_lost(things))
+            yield sentence(f"{subject}{still} {phrase}")
         else:
-            yield f"{wherever(self._whole, subject)}, it {phrase}."
+            yield f"{wherever(self._whole, subject, things)}, it {phrase}."
 
     def _difference(self, tally: Tally) -> list[str]:
         """Where a broader tally counts its things too, its share is added to that one's."""
@@ -178,12 +198,19 @@ class Premises:
         if mover:
             has = f"The cells {'still ' * whole.resumed}need {counted(room, unit)}"
         own = tally.number * int(whole.scores(whole.open * 1)[tally.things.argmax()])
-        rest = f", or {own:,} without those" * (own < room)
+        others = (
+            f"the {counted(each.number, self._noun(each)).removeprefix('1 ')}"
+            for each in whole.numbered()
+            if each.number
+        )
+        rest = f", or {own:,} without {both(others)}" if own < room else ""
         return f"{has}{rest}, so {there_are(0, tally.number, noun)}."
 
+    def _noun(self, tally: Tally) -> str:
+        return self._scene.noun(self._scene.kinds_among(tally.things))
+
     def _tally(self, tally: Tally) -> str:
-        scene, number, sense = self._scene, tally.number, tally.sense
-        noun = scene.noun(scene.kinds_among(tally.things))
+        scene, number, sense, noun = self._scene, tally.number, tally.sense, self._noun(tally)
         things = amount(sense, number, self._more + noun)
         if not tally.facts:
             return self._area(tally, self._more + noun)
@@ -205,7 +232,8 @@ class Premises:
             )
             parts = sorted(Counter(tally.parts).items(), reverse=True)
             terms = " + ".join(f"{times:,} x {each:,}" for each, times in parts)
-            return f"No {noun} {does_two}, so together those take {things} ({terms})."
+            still = " that is still possible" * self._whole.has_lost(tally.things)
+            return f"No {noun}{still} {does_two}, so together those take {things} ({terms})."
         if not self._whole.kinds_counted(tally):
             things += " of that sort"
         return required(scene, fact, things)
@@ -223,5 +251,5 @@ def given(scene: Scene, fact: int, things: str) -> str:
     return f"We are given {things}{scene.because(fact) if scene.reading.label(fact) else ''}."
 
 
-def wherever(whole: CellSum, subject: str) -> str:
-    return f"Wherever {subject} {'can still go' if whole.narrowed else 'goes'}"
+def wherever(whole: CellSum, subject: str, things: Mask) -> str:
+    return f"Wherever {subject} {'can still go' if whole.has_lost(things) else 'goes'}"

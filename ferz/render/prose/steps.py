@@ -96,18 +96,21 @@ class Reading:
     def _magnitudes(self) -> Ints:
         return self.rows.magnitudes(self.start.lo, self.start.hi)
 
-    def tree(self) -> Branch:
+    def tree(self, bans: Ints | None = None) -> Branch:
+        """A fact with a weight in `bans` leaves any sum, to be a step of its own before it."""
         sums = [total for case in self._cases for total in case.sums]
         if not 0 < len(self._cases) <= MOST_CASES or len(sums) > MOST_SUMS:
             raise Untold
         if self._bounded and any(abs(s.weights).max(initial=0) > LARGEST_WEIGHT for s in sums):
             raise Untold
-        return self._branch(self._cases[0].sums, self._cases[0], self.start.copy())
+        alone = np.zeros(len(self.rows), np.int64)
+        alone[: len(self.names)] = 0 if bans is None else bans
+        return self._branch(self._cases[0].sums, self._cases[0], self.start.copy(), alone)
 
-    def _branch(self, sums: list[Sum], case: Case, known: Known) -> Branch:
+    def _branch(self, sums: list[Sum], case: Case, known: Known, alone: Ints) -> Branch:
         """No option is told that those before it are ruled out, so a reader need not recall it."""
         branch = Branch()
-        for total in sums:
+        for total in (part for each in sums for part in _parted(each, alone)):
             step = self._step(total, known)
             branch.steps += [step] * bool(step.closes or step.before or len(step.columns))
             if step.closes:
@@ -129,7 +132,7 @@ class Reading:
         for column, own, first in [*options, (last[0], case, 1)]:
             chosen = known.copy()
             chosen.lo[column] = 1
-            branch.options.append((column, self._branch(own.sums[first:], own, chosen)))
+            branch.options.append((column, self._branch(own.sums[first:], own, chosen, alone)))
         return branch
 
     def is_evident(self, step: Step) -> bool:
@@ -223,6 +226,15 @@ class Reading:
             holders[parts[new]] = own[new]
         names[:, 1] = holders[names[:, 1]]
         return origins_of(statement, names).notes
+
+
+def _parted(total: Sum, alone: Ints) -> list[Sum]:
+    """Each of its facts that has a weight in `alone`, with that weight, and then the rest."""
+    rest = alone[total.facts] == 0
+    if len(rest) < 2 or rest.all():
+        return [total]
+    parts = [Sum(ints([at]), alone[[at]]) for at in total.facts[~rest].tolist()]
+    return parts + [Sum(total.facts[rest], total.weights[rest], total.modulus)] * bool(rest.any())
 
 
 def times(rows: Rows, weights: Ints) -> Rows:

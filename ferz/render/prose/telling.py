@@ -49,6 +49,8 @@ def _in_its_words(scene: Scene | None, tree: Branch) -> list[Passage] | None:
     """The vocabulary's definition comes before the first passage that has its verb."""
     if scene is None:
         return None
+    with suppress(Untold):
+        tree = scene.reading.tree(scene.bans) if scene.bans.any() else tree
     try:
         passages = [*_joined(Cases(scene).passages(tree))]
     except Untold:
