@@ -36,6 +36,10 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget)
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def any_running() -> bool:
     """A thread whose job is done has only to exit, and is waited for."""
     with lock:

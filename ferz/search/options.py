@@ -15,6 +15,7 @@ from ferz.core.notation import either
 from ferz.core.parity import may_be_parity
 from ferz.encodings.registry import resolve
 from ferz.formats.files import PathLike
+from ferz.processes.threads import usable_cores
 from ferz.search.memory import parse_bytes
 from ferz.search.situation import Goal, Request
 from ferz.solvers.engines import ENGINES, Capabilities
@@ -190,8 +191,7 @@ class Options:
 
     @property
     def cores(self) -> int:
-        usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
-        return self.workers or usable or os.cpu_count() or 1
+        return self.workers or usable_cores()
 
 
 def _honouring(option: str) -> list[Capabilities]:

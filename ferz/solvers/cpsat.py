@@ -20,6 +20,7 @@ from ferz.core.ragged import Ints, Ragged, ints
 from ferz.core.rows import Rows
 from ferz.core.solution_set import SolutionSet
 from ferz.lowering.builder import FormBuilder
+from ferz.processes.threads import usable_cores
 from ferz.solvers import cpsat_parameters
 from ferz.solvers.cpsat_model import CpSatModel
 from ferz.solvers.cpsat_range import Fitted, fitted
@@ -199,8 +200,12 @@ def _tuned(fit: Fitted, task: Task, mode: Mode) -> Any:
     if parameters.num_workers == 1:
         parameters.linearization_level = 2
     elif parameters.num_workers < 8:
-        parameters.subsolvers.extend(["max_lp", "no_lp"])
-        parameters.num_full_subsolvers = 2
+        # An optimum needs a thread for neighbourhood search, or its cost can stall at twice the
+        # best. Where two cores are all there are, a third thread oversteps no limit.
+        spared = bool(task.form.objective)
+        parameters.num_workers += spared and task.workers == usable_cores() == 2
+        parameters.num_full_subsolvers = full = min(2, parameters.num_workers - spared)
+        parameters.subsolvers.extend(["max_lp", "no_lp"][:full])
     return parameters
 
 
