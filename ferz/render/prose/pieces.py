@@ -14,6 +14,7 @@ from ferz.models.vocabulary import Kind
 def nouns(names: Sequence[str]) -> Iterator[str]:
     """For the tiles of each of a puzzle's pieces.
 
+    >>> from ferz.render.prose.pieces import nouns
     >>> [*nouns(["T4", "1x2x2", "triangle:2"])]
     ['T4', 'copy of the 1x2x2 brick', 'copy of the triangle of size 2']
     """
