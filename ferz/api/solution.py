@@ -105,7 +105,7 @@ class Solution:
         self.class_size = class_size
 
     def __getitem__(self, wanted: Any) -> Any:
-        if isinstance(wanted, int | np.integer):
+        if isinstance(wanted, int | np.integer) and not isinstance(wanted, bool):
             raise InputError(f"index a solution by a variable or its name, not by {wanted}")
         plan, shown = self._view.reader.plan(wanted), self._view.shown
         if shown is not None and not shown[plan.columns].all():

@@ -5,8 +5,9 @@ to have `freeze` go through all of it.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,12 +19,23 @@ from ferz.language.tape import Page, Tape, foreign
 COMPARISONS = Op.LE, Op.EQ, Op.NE
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Part:
     """Some nodes of one page."""
 
     page: tuple[int, str, bytes]
     block: Block
+
+    @cached_property
+    def _order(self) -> Ints:
+        return self.block.atoms.argsort()
+
+    def nodes(self, atoms: list[int]) -> Block:
+        """Those on some of its atoms, in the order of the page."""
+        if len(atoms) == len(self.block):
+            return self.block
+        at = self._order[self.block.atoms.searchsorted(atoms, sorter=self._order)]
+        return self.block.take(np.sort(at))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,6 +53,16 @@ class Excerpt:
             for part in self.parts
         )
         return _key(self.rows), *blocks, *(_key(part.block.rows) for part in self.parts)
+
+    def renamed(self, new: Callable[[Ints], Ints]) -> "Excerpt":
+        """On other references."""
+
+        def moved(part: Part) -> Part:
+            old = part.block
+            rows = old.rows.naming(new(old.rows.refs))
+            return Part(part.page, old.over(rows, new(2 * old.atoms) >> 1))
+
+        return Excerpt(self.rows.naming(new(self.rows.refs)), [*map(moved, self.parts)], self.size)
 
     def tape(self, original: Tape) -> Tape:
         tape = Tape()
@@ -77,8 +99,8 @@ class Index:
     def _catch_up(self) -> None:
         for key, page in self._tape.pages.copy().items():
             blocks, singles = self._read.get(key, (0, 0))
-            new = Page(page.data, page.blocks[blocks:], page.singles[singles:])
-            if new.blocks or new.singles:
+            if len(page.blocks) > blocks or len(page.singles) > singles:
+                new = Page(page.data, page.blocks[blocks:], page.singles[singles:])
                 part = Part(key, new.block(key[1]))
                 self._parts.update(dict.fromkeys(part.block.atoms.tolist(), part))
                 self._read[key] = blocks + len(new.blocks), singles + len(new.singles)
@@ -125,10 +147,7 @@ class Index:
                 elif atom >= self._kept:
                     raise foreign(self._tape.name_of(atom))
             for part, atoms in wanted.items():
-                block = part.block
-                if len(atoms) < len(block):
-                    block = block.where(np.isin(block.atoms, atoms))
-                parts.append(Part(part.page, block))
+                parts.append(Part(part.page, block := part.nodes(atoms)))
                 named.update((block.rows.refs >> 1).tolist())
         return parts, seen
 
@@ -140,9 +159,17 @@ class Index:
             moved = 2 * (kept + later.searchsorted(refs & ~1)) + (refs & 1)
             return np.minimum(refs, moved)
 
-        def renamed(part: Part) -> Part:
-            old = part.block
-            atoms, rows = closed_up(2 * old.atoms) >> 1, old.rows.naming(closed_up(old.rows.refs))
-            return Part(part.page, old.over(rows, atoms))
+        return Excerpt(rows, parts, kept + len(later)).renamed(closed_up)
 
-        return Excerpt(rows.naming(closed_up(rows.refs)), [*map(renamed, parts)], kept + len(later))
+    def alone(self, rows: Rows) -> tuple[Ints, Excerpt]:
+        """The variables that some rows read, and an excerpt that has just those, from atom 1 on."""
+        parts, atoms = self._reached(rows.refs)
+        nodes = [atom for part in parts for atom in part.block.atoms.tolist()]
+        variables = sorted(atoms.difference(nodes, [0]))
+        old = ints([0, *variables, *nodes])
+        order = old.argsort()
+
+        def closed_up(refs: Ints) -> Ints:
+            return 2 * order[old.searchsorted(refs >> 1, sorter=order)] + (refs & 1)
+
+        return ints(variables), Excerpt(rows, parts, len(old)).renamed(closed_up)

@@ -7,6 +7,8 @@ along `axis`), or as ragged `groups`. With `axis` or groups it gives one express
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any, overload
 
 import numpy as np
@@ -25,7 +27,7 @@ from ferz.language.arrays import (
     combined,
     elementwise,
 )
-from ferz.language.expression import Axis, Condition, Conditions, Expression, Numbers, Operand
+from ferz.language.expression import Axis, Condition, Conditions, Expression, Operand
 from ferz.language.scalars import WHOLE, Bool, Int, single_node, total
 
 
@@ -61,16 +63,16 @@ def _joined(arrays: list[Array], axis: int | None) -> Array:
     return combined(arrays or [as_array([])], lambda cells: np.concatenate(cells, axis))
 
 
-def groups(members: Operand, by: Numbers | None = None, count: int | None = None) -> Groups:
+def groups(members: Operand, by: Any = None, count: int | None = None) -> Groups:
     """Ragged groups, from a list of lists or from an array and a key for each element.
 
     A function that reduces, such as `ferz.sum` or `ferz.all_different`, gives one expression for
-    each group. The keys `by` broadcast with the array. There is one group for each distinct key, in
-    rising order. With `count` the keys are 0 to `count - 1`, and one that never occurs has an empty
-    group.
+    each group. The keys `by` are numbers, texts or anything else that sorts, and broadcast with the
+    array. There is one group for each distinct key, in rising order. With `count` the keys are 0 to
+    `count - 1`, and one that never occurs has an empty group.
 
     >>> x = ferz.Model().int_var("x", 0, 9, shape=3)
-    >>> ferz.sum(ferz.groups(x, by=[0, 1, 0]))
+    >>> ferz.sum(ferz.groups(x, by=["Ann", "Bob", "Ann"]))
     [x[0] + x[2], x[1]]
     """
     if by is None:
@@ -83,7 +85,7 @@ def groups(members: Operand, by: Numbers | None = None, count: int | None = None
         parts = [as_array(part) for part in members]
         sizes = ints([part.size for part in parts])
         return Groups(_joined(parts, None), starts_of(sizes), (len(parts),))
-    keys = whole_numbers(by, "the keys of groups")
+    keys = _ranks(by) if count is None else whole_numbers(by, "with `count`, the keys of groups")
     spread, positions = broadcast(members, np.arange(keys.size).reshape(keys.shape))
     keys = keys.ravel()[positions.cells.ravel()]
     if count is None:
@@ -94,6 +96,23 @@ def groups(members: Operand, by: Numbers | None = None, count: int | None = None
     check_size(count, MAX_TERMS, "groups")
     order = Ragged.grouped(np.arange(len(keys)), keys, count)
     return Groups(spread.ravel()[order.items], order.starts, (count,))
+
+
+def _ranks(keys: Any) -> Ints:
+    """Whole numbers that sort as the keys do."""
+    keys = [*keys] if isinstance(keys, Iterator) else keys
+    with suppress(InputError):
+        return whole_numbers(keys, "the keys of groups")
+    with suppress(TypeError, ValueError):
+        are_tuples = np.iterable(keys) and all(isinstance(each, tuple) for each in keys)
+        given = np.fromiter(keys, object) if are_tuples else np.array(keys, object)
+        distinct = sorted(set(given.flat))
+        # A NaN or a set compares with others, but has no place among them.
+        are_ordered = all(a < b for a, b in pairwise(distinct))
+        if are_ordered and not any(isinstance(each, Expression) for each in distinct):
+            ranks = {key: at for at, key in enumerate(distinct)}
+            return ints([ranks[key] for key in given.flat]).reshape(given.shape)
+    raise InputError(f"the keys of groups must be constants that can be sorted, not {keys!r}")
 
 
 def whole_numbers(values: Any, what: str) -> Ints:

@@ -2,11 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ferz.core.errors import InputError, unknown_name
+from ferz.core.declarations import Declaration, as_bound, bounds_of
+from ferz.core.errors import InputError, TooLargeError, unknown_name
 from ferz.core.evaluate import row_values, undefined_rows
 from ferz.core.limits import MAX_MAGNITUDE, overflow
 from ferz.core.ragged import Ints, ints
@@ -31,16 +33,16 @@ class Plan:
     shape: tuple[int, ...]
     dtype: type
     # The columns that it depends on. With no `computation`, it is just these, in order.
+    # A computation has these alone as its variables.
     columns: Ints
     computation: tuple[Statement, Rows] | None
 
     def read(self, solutions: Ints) -> Ints:
         """The value in each solution, along a new first axis."""
-        if self.computation is None:
-            values = solutions[:, self.columns]
-        else:
+        values = solutions[:, self.columns]
+        if self.computation is not None:
             statement, rows = self.computation
-            atoms, undefined = statement.evaluate(solutions)
+            atoms, undefined = statement.evaluate(values)
             if undefined is not None and undefined_rows(rows, undefined).any():
                 raise InputError(f"{self.wanted!r} divides by zero or indexes out of range here")
             values = row_values(rows, atoms.astype(np.int64)).T
@@ -57,12 +59,16 @@ class Reader:
         self._atoms = declared_atoms(self.declarations)
         self.declared = len(self._atoms)
         self._plans: dict[int, Plan] = {}
-        # By the key of its excerpt, for an expression that is built anew for each solution.
-        self._computed: dict[Hashable, tuple[Ints, tuple[Statement, Rows]]] = {}
+        # By its excerpt and the bounds of its variables, so expressions of one form share it.
+        self._computed: dict[Hashable, tuple[Statement, Rows]] = {}
         self._index = self._new_index()
 
     def _new_index(self) -> Index:
         return Index(self._tape, 1 + int(self._atoms.max(initial=0)))
+
+    @cached_property
+    def _bounds(self) -> Ints:
+        return bounds_of(self.declarations)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_plans": {}, "_computed": {}, "_index": self._new_index()}
@@ -105,17 +111,25 @@ class Reader:
             and (self._atoms[columns] == atoms).all()
         ):
             return Plan(wanted, array.shape, dtype, columns, None)
-        excerpt = self._index.excerpt(rows)
-        if (computed := self._computed.get(key := excerpt.key())) is None:
+        atoms, excerpt = self._index.alone(rows)
+        columns = np.searchsorted(self._atoms, atoms)
+        for atom in atoms[self._atoms[columns] != atoms][:1].tolist():
+            raise foreign(self._tape.name_of(atom))
+        bounds = self._bounds[:, columns]
+        if (computed := self._computed.get(key := (excerpt.key(), bounds.tobytes()))) is None:
             if len(self._computed) >= REMEMBERED:
                 self._computed.clear()
-            computed = self._computed[key] = self._computation(excerpt, wanted)
-        return Plan(wanted, array.shape, dtype, *computed)
+            computed = self._computed[key] = self._computation(excerpt, bounds, wanted)
+        return Plan(wanted, array.shape, dtype, columns, computed)
 
-    def _computation(self, excerpt: Excerpt, wanted: Any) -> tuple[Ints, tuple[Statement, Rows]]:
-        statement = freeze(excerpt.tape(self._tape), self.declarations, excerpt.rows.refs)
+    def _computation(self, excerpt: Excerpt, bounds: Ints, wanted: Any) -> tuple[Statement, Rows]:
+        (lo, hi), size = map(as_bound, bounds), bounds.shape[1]
+        variables = Declaration("", (size,), lo, hi, False, 1, size)
+        try:
+            statement = freeze(excerpt.tape(self._tape), [variables], excerpt.rows.refs)
+        except TooLargeError:
+            raise overflow(repr(wanted)) from None
         rows = excerpt.rows.naming(statement.roots)
         if rows.magnitudes(statement.lo, statement.hi).max(initial=0) >= MAX_MAGNITUDE:
             raise overflow(repr(wanted))
-        atoms = np.concatenate([rows.refs, *(each.rows.refs for each in statement.blocks)]) >> 1
-        return np.unique(atoms[(atoms > 0) & (atoms <= statement.declared)]) - 1, (statement, rows)
+        return statement, rows
