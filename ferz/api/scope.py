@@ -54,6 +54,7 @@ class Scope:
                 way = f", or {puzzle.to_be_counted}" if puzzle and puzzle.to_be_counted else ""
                 raise InputError(
                     f"a model with an objective cannot be counted or listed whole; solve it, "
+                    f"take model.without_objective() for all solutions, "
                     f"pass optimal=True (--optimal) for the best solutions{way}"
                 )
             over = model.decisions if over is None else over

@@ -1,24 +1,52 @@
 """Model JSON as a format. It is apart from `model_json`, which checkers trust."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
 
 from ferz.core.errors import TooLargeError
 from ferz.core.notation import in_decimal
+from ferz.core.ragged import ints
+from ferz.core.statement import Statement
 from ferz.formats.format import Export, Format, Holds
-from ferz.formats.model_json import Weights, read_file, write_model
-from ferz.language.model import Model
+from ferz.formats.model_json import Soft, Weights, read_file, write_model
+from ferz.language.model import VALUED, Model
+from ferz.language.soft import Preference, joined
 from ferz.language.weighting import FACTOR_DIGITS, Weighting, exact
 
 
 def read_json(text: str) -> Model:
-    statement, over, symmetries, uncountable, weights = read_file(text)
-    model = Model.of(statement, over, symmetries)
+    statement, over, symmetries, uncountable, weights, soft = read_file(text)
+    hard = _unvalued(statement) if soft else statement
+    model = Model.of(hard, over, symmetries)
+    if hard is not statement and (aim := model.aim):
+        restate = model.maximize if aim.maximize else model.minimize
+        restate(aim.values if aim.is_list else aim.values[0])
     model.uncountable = uncountable
+    model.preferences = [
+        Preference(ints(each.constraints), ints(each.weights), each.label, len(statement.blocks))
+        for each in soft
+    ]
+    if soft:
+        # This refuses a total weight that could overflow.
+        model.statement()
     if weights:
         pairs = {column + 1: (exact(no), exact(yes)) for column, no, yes in weights.pairs}
         unshown = frozenset(column + 1 for column in weights.unshown)
         model.weighting = Weighting(pairs, exact(weights.factor, FACTOR_DIGITS), unshown)
     return model
+
+
+def _unvalued(statement: Statement) -> Statement:
+    """Without the constraint that a nested objective has a value, which goes with the objective."""
+    objective, last = statement.objective, len(statement.roots) - 1
+    is_nested = objective and (objective.costs.refs >> 1 > statement.declared).any()
+    ending = [(each.first, each.last, each.label) for each in statement.notes[-1:]]
+    if not is_nested or ending != [(last, last + 1, VALUED)]:
+        return statement
+    return replace(statement, roots=statement.roots[:-1], notes=statement.notes[:-1])
 
 
 def write_json(export: Export) -> Iterator[str]:
@@ -33,9 +61,28 @@ def write_json(export: Export) -> Iterator[str]:
         texts = [(column, in_decimal(no), in_decimal(yes)) for column, (no, yes) in pairs]
         unshown = weighting.unshown_columns(model.declarations).tolist()
         weights = Weights(in_decimal(weighting.factor), texts, unshown)
-    yield write_model(
-        export.statement, export.over, symmetries, model.uncountable, weights
-    ).decode()
+    statement, soft = _apart(model) if model.preferences else (export.statement, [])
+    yield write_model(statement, export.over, symmetries, model.uncountable, weights, soft).decode()
+
+
+def _apart(model: Model) -> tuple[Statement, list[Soft]]:
+    """A statement that has the nodes of the soft constraints, but does not count them."""
+    twin = model.copy()
+    twin.preferences = []
+    twin.add(joined(model.tape, model.preferences)[0])
+    statement, first, last = twin.statement(), len(model.roots), len(twin.roots)
+    literals = iter(statement.roots[first:last].tolist())
+    soft = [
+        Soft([*islice(literals, len(each.literals))], each.weights.tolist(), each.label)
+        for each in model.preferences
+    ]
+    # Only the constraint that the objective has a value can come after them.
+    notes = (
+        replace(each, first=first, last=first + 1) if each.first == last else each
+        for each in statement.notes
+    )
+    hard = np.delete(statement.roots, slice(first, last))
+    return replace(statement, roots=hard, notes=tuple(notes)), soft
 
 
 FORMAT = Format("json", "JSON", (".json",), ~Holds.ENCODINGS, read_json, write_json)

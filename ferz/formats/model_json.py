@@ -7,7 +7,7 @@ language could not have made is refused.
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -87,6 +87,25 @@ class Weights(_Strict, omit_defaults=True):
     unshown: list[Count] = msgspec.field(default_factory=list)
 
 
+class Soft(_Strict):
+    """Soft constraints that share a label. The file's objective does not count them."""
+
+    constraints: Annotated[list[Count], msgspec.Meta(min_length=1)]
+    weights: list[Annotated[int, msgspec.Meta(ge=0, lt=MAX_MAGNITUDE)]]
+    label: str | None
+
+
+class Contents(NamedTuple):
+    statement: Statement
+    # The columns that it is counted over, if not all.
+    over: Ints | None
+    symmetries: list[Symmetry]
+    # Any reason why the model is not to be counted.
+    uncountable: str | None
+    weights: Weights | None
+    soft: list[Soft]
+
+
 class _Header(msgspec.Struct):
     format: Literal["ferz-model"]
     version: int
@@ -102,6 +121,7 @@ class _File(_Header, forbid_unknown_fields=True, omit_defaults=True):
     symmetries: list[_Symmetry]
     uncountable: str | None = None
     weights: Weights | None = None
+    soft: list[Soft] = msgspec.field(default_factory=list)
 
 
 def write_model(
@@ -110,6 +130,7 @@ def write_model(
     symmetries: Sequence[Symmetry],
     uncountable: str | None = None,
     weights: Weights | None = None,
+    soft: Sequence[Soft] = (),
 ) -> bytes:
     objective = statement.objective
     is_new = (
@@ -117,6 +138,7 @@ def write_model(
         or not all(each.is_uniform for each in statement.declarations)
         or (objective and objective.later is not None)
         or weights is not None
+        or soft
     )
     file = _File(
         "ferz-model",
@@ -133,6 +155,7 @@ def write_model(
         ],
         uncountable,
         weights,
+        [*soft],
     )
     return msgspec.json.encode(file) + b"\n"
 
@@ -160,13 +183,12 @@ def _saved_note(note: Note) -> _Note:
 
 def read_model(text: str | bytes) -> tuple[Statement, Ints | None, list[Symmetry]]:
     """The statement, the columns that it is counted over if not all, and its symmetries."""
-    return read_file(text)[:3]
+    file = read_file(text)
+    _expect(not file.soft, "in evidence, the objective must count the soft constraints")
+    return file.statement, file.over, file.symmetries
 
 
-def read_file(
-    text: str | bytes,
-) -> tuple[Statement, Ints | None, list[Symmetry], str | None, Weights | None]:
-    """As `read_model`, and then any reason why the model is not to be counted, and any weights."""
+def read_file(text: str | bytes) -> Contents:
     try:
         version = msgspec.json.decode(text, type=_Header).version
         _expect(1 <= version <= VERSION, f"version {version} needs a later ferz")
@@ -196,6 +218,10 @@ def read_file(
     _expect(validator.are_literals(roots), "a constraint is not Boolean")
     ends = ints([0, *(end for note in file.notes for end in (note.first, note.last)), len(roots)])
     _expect(are_starts(ends, len(roots)), "the notes are out of order")
+    wished = ints([literal for each in file.soft for literal in each.constraints])
+    _expect(validator.are_literals(wished), "a soft constraint is not Boolean")
+    fit = all(len(each.constraints) == len(each.weights) for each in file.soft)
+    _expect(fit, "each soft constraint needs one weight")
     objective = None
     if file.objective:
         later = None if file.objective.later is None else _rows(file.objective.later)
@@ -223,7 +249,7 @@ def read_file(
         sources, targets = np.hsplit(ints(symmetry.pairs).reshape(-1, 4), 2)
         symmetries.append(Symmetry(sources, targets, symmetry.name, symmetry.proposed))
     statement = assemble(declarations, blocks, roots, notes, objective)
-    return statement, over, symmetries, file.uncountable, file.weights
+    return Contents(statement, over, symmetries, file.uncountable, file.weights, file.soft)
 
 
 def _as_registered(block: Block, validator: Validator) -> Block:

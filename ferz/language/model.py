@@ -7,6 +7,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, Self, cast
 
 import numpy as np
@@ -23,7 +24,7 @@ from ferz.core.limits import (
     whole_number,
 )
 from ferz.core.notation import listed
-from ferz.core.ragged import Ints, ints
+from ferz.core.ragged import Ints, ints, owners_of, starts_of
 from ferz.core.recipe import DEFAULT, Recipe
 from ferz.core.rows import FALSE, TRUE, Rows
 from ferz.core.statement import Note, Statement
@@ -39,8 +40,10 @@ from ferz.language.expression import (
     not_boolean,
 )
 from ferz.language.functions import whole_numbers
+from ferz.language.labels import as_label
 from ferz.language.objectives import Aim
 from ferz.language.scalars import Bool, Int
+from ferz.language.soft import Preference, Wish, Wishes, joined
 from ferz.language.symmetry import PairMap, declared_symmetry
 from ferz.language.tape import Tape, foreign, freeze, write_nodes
 from ferz.language.weighting import Weighting, pairs_of
@@ -73,8 +76,7 @@ class Model:
         self._roots = array("q")
         self._notes: list[Note] = []
         self._aim: Aim | None = None
-        # The literal and the weight of each soft constraint in turn, and a depth that none exceeds.
-        self._soft, self._soft_depth = array("q"), 0
+        self.preferences: list[Preference] = []
         self._symmetries: list[Symmetry] = []
         # The variables that counts and listings are over, unless a call says otherwise.
         self.decisions: list[Any] | None = None
@@ -203,7 +205,7 @@ class Model:
             self._roots += roots
             return
         before, first = self._extent(), len(self._roots)
-        label = None if label is None else str(label)
+        label = as_label(label)
         try:
             self._roots += roots
             self._notes.append(Note(first, len(self._roots), label, dict(encodings or {}), places))
@@ -211,11 +213,13 @@ class Model:
             self._cut_back(*before)
             raise
 
-    def prefer(self, *constraints: Conditions, weight: Numbers = 1) -> None:
+    def prefer(
+        self, *constraints: Conditions, weight: Numbers = 1, label: str | None = None
+    ) -> None:
         """Add soft constraints. `solve` makes the total weight of the broken ones least.
 
         Each element counts on its own, and there may be a weight for each. The total is added to an
-        objective, or taken from one that is maximised.
+        objective, or taken from one that is maximised. `label` names them in `broken`.
 
         >>> m = ferz.Model()
         >>> x = m.int_var("x", 0, 9)
@@ -235,8 +239,50 @@ class Model:
             raise InputError(
                 f"weights of shape {weights.shape} do not fit {literals.size:,} constraints"
             ) from None
-        self._soft_depth = max(self._soft_depth, literals.depth)
-        self._soft.frombytes(np.column_stack([literals.cells, weights.ravel()]).tobytes())
+        new = Preference(literals.cells, weights.flatten(), as_label(label), literals.depth)
+        if literals.size:
+            self.preferences.append(new)
+
+    @property
+    def penalty(self) -> Expression:
+        """The total weight of the broken soft constraints, of those that have been added so far.
+
+        This model's objective counts it already. To use it in another way, take it from this model
+        and give it to `without_objective()`, whose own penalty is 0.
+
+        >>> m = ferz.Model()
+        >>> m.prefer(m.bool_var("b", shape=3), weight=[1, 2, 4])
+        >>> good = m.without_objective()
+        >>> good.add(m.penalty <= 2)
+        >>> ferz.count(good).count
+        3
+        """
+        wished, weights = joined(self.tape, self.preferences)
+        terms = np.column_stack([wished.cells ^ 1, weights]).ravel().tolist()
+        return Int(self.tape, wished.depth, terms, 0)
+
+    def broken(self, solution: Any) -> Wishes:
+        """The soft constraints that a solution breaks, each with `label`, `weight`, `constraint`.
+
+        The list prints as a line for each label. The solution may be of a copy of this model.
+
+        >>> m = ferz.Model()
+        >>> x = m.int_var("x", 0, 9)
+        >>> m.prefer(x < 3, weight=2, label="early")
+        >>> m.prefer(x > 6, weight=5, label="late")
+        >>> print(m.broken(ferz.solve(m).solution))
+        weight 2: early: x < 3
+        """
+        if not hasattr(solution, "to_dict"):
+            raise InputError(f"broken takes a solution, such as result.solution, not {solution!r}")
+        wished, weights = joined(self.tape, given := self.preferences)
+        at = np.flatnonzero(~solution[wished])
+        owners = owners_of(starts_of(ints([len(each.literals) for each in given])))
+        found = (each[at].tolist() for each in (owners, weights, wished.cells))
+        return Wishes(
+            Wish(given[owner].label, weight, Bool(self.tape, given[owner].depth, literal))
+            for owner, weight, literal in zip(*found, strict=True)
+        )
 
     def weigh(self, variables: Condition, true: Any, false: Any = None) -> None:
         """Give Boolean variables weights, which `count` multiplies within a solution and adds up.
@@ -327,15 +373,14 @@ class Model:
     @property
     def has_objective(self) -> bool:
         """Whether there is an objective or a soft constraint."""
-        return self._aim is not None or bool(self._soft)
+        return self._aim is not None or bool(self.preferences)
 
     @property
     def aim(self) -> Aim | None:
         """The objective, with the weight of the broken soft constraints."""
-        if not self._soft:
+        if not self.preferences:
             return self._aim
-        terms = (ints(self._soft[:]).reshape(-1, 2) ^ [1, 0]).ravel().tolist()
-        penalty = Int(self.tape, self._soft_depth, terms, 0)
+        penalty = cast(Int, self.penalty)
         return self._aim.penalised(penalty) if self._aim else Aim((penalty,), False, False)
 
     def without_objective(self) -> Self:
@@ -347,7 +392,7 @@ class Model:
         10
         """
         twin = self.copy()
-        twin._aim, twin._soft = None, array("q")
+        twin._aim, twin.preferences = None, []
         if self._aim and self._aim.defined != TRUE:
             twin.add(Bool(self.tape, 0, self._aim.defined), label=VALUED)
         return twin
@@ -411,7 +456,7 @@ class Model:
         twin.__dict__.update(self.__dict__)
         twin.declarations, twin.variables = self.declarations.copy(), self.variables.copy()
         twin._roots, twin._notes = self._roots[:], self._notes.copy()
-        twin._symmetries, twin._soft = self._symmetries.copy(), self._soft[:]
+        twin._symmetries, twin.preferences = self._symmetries.copy(), self.preferences.copy()
         twin.weighting = self.weighting.copy() if self.weighting else None
         return twin
 
@@ -457,12 +502,11 @@ class Model:
         statement = self.statement()
         lines = [str(each) for each in self.declarations[:PRINTED]]
         lines += map(statement.describe, range(min(len(self._roots), PRINTED)))
-        soft = self._soft[: 2 * PRINTED]
-        for literal, weight in zip(soft[::2], soft[1::2], strict=True):
-            lines.append(f"prefer, with weight {weight}: {Bool(self.tape, 0, literal)!r}")
+        lines += islice((s for each in self.preferences for s in each.lines(self.tape)), PRINTED)
+        soft = sum(len(each.literals) for each in self.preferences)
         if self.weighting:
             lines.append(f"counted with weights on {len(self.weighting.pairs):,} variables")
-        if max(len(self.declarations), len(self._roots), len(self._soft) // 2) > PRINTED:
+        if max(len(self.declarations), len(self._roots), soft) > PRINTED:
             lines.append(f"... of {self!r}")
         return "\n".join([*lines, *([str(self._aim)] if self._aim else [])])
 
