@@ -18,6 +18,7 @@ from ferz.core.notation import few
 from ferz.core.places import origins_of
 from ferz.core.ragged import Ints, Mask
 from ferz.core.statement import Statement
+from ferz.language.labels import by_label, summary
 from ferz.language.model import Model
 from ferz.models import Puzzle
 from ferz.render.terminal import draw_part
@@ -61,13 +62,16 @@ class Selection:
         return self.result.evidence
 
     def __str__(self) -> str:
-        if self.picture is None:
-            return "\n".join(self.constraints)
         listed = list(zip(self.positions, self.labels, self.constraints, strict=True))
+        rest = [(label, text) for at, label, text in listed if at not in self.cells]
+        texts = [text.removeprefix(f"{label}: ") if label else text for label, text in rest]
+        shared = by_label(label for label, _ in rest)
+        lines = [summary(rest[own[0]][0], own, texts.__getitem__) for own in shared]
+        if self.picture is None:
+            return "\n".join(lines)
         drawn = Counter(label for at, label, _ in listed if at in self.cells)
-        rest = (text for at, _, text in listed if at not in self.cells)
         counts = (f"{label} ({number}), at the cells marked X" for label, number in drawn.items())
-        return "\n".join([draw_part(self.picture), "", *counts, *rest])
+        return "\n".join([draw_part(self.picture), "", *counts, *lines])
 
 
 class Conflict(Selection):
@@ -79,9 +83,9 @@ class Conflict(Selection):
 def explain(model: Model, **options: Unpack[Keywords]) -> Conflict:
     """A set of constraints that conflict, of which none can be dropped.
 
-    The answer prints as a list, or for a puzzle as a drawing. It has `constraints`, `labels`,
-    `positions` and `evidence`. A model with a solution raises `InputError`. See `ferz.solve` for
-    the options.
+    The answer prints as a list with a line for each label, or for a puzzle as a drawing. It has
+    `constraints`, `labels`, `positions` and `evidence`. A model with a solution raises
+    `InputError`. See `ferz.solve` for the options.
 
     >>> m = ferz.Model()
     >>> x, y = m.int_var("x", 0, 9), m.int_var("y", 0, 9)

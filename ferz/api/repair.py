@@ -1,5 +1,6 @@
 """The fewest constraints to give up, so that a model has a solution."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -10,10 +11,15 @@ from ferz.api.conflict import Selection, restricted
 from ferz.api.scope import Scope, as_model
 from ferz.api.series import Series
 from ferz.api.solution import Solution
-from ferz.core.errors import InputError
+from ferz.constraints import any as any_of
+from ferz.core.errors import InputError, unknown_name
+from ferz.core.notation import printable
 from ferz.core.operations import Op
+from ferz.core.ragged import Ints
+from ferz.core.statement import Statement
 from ferz.language.arrays import BoolArray
 from ferz.language.declaring import values_label
+from ferz.language.functions import groups
 from ferz.language.model import Model
 from ferz.search.options import Keywords
 
@@ -26,11 +32,16 @@ class Repair(Selection):
     solution: Solution
 
 
-def repair(model: Model, **options: Unpack[Keywords]) -> Repair:
+def repair(
+    model: Model, *, among: Iterable[str] | None = None, **options: Unpack[Keywords]
+) -> Repair:
     """The fewest constraints whose removal lets a solution exist.
 
     The answer is like that of `ferz.explain`, with a `solution` that meets all the others. A
     variable keeps to its listed values, and an objective must still have a value.
+
+    `among` lists the labels that may be given up. Each then counts as one rule: the answer breaks
+    the fewest of them, and of such answers the fewest constraints.
 
     >>> m = ferz.Model()
     >>> x = m.int_var("x", 0, 9)
@@ -38,6 +49,13 @@ def repair(model: Model, **options: Unpack[Keywords]) -> Repair:
     >>> fix = ferz.repair(m)
     >>> fix.constraints, fix.solution[x]
     (['x < 3'], 6)
+    >>> m = ferz.Model()
+    >>> teaches = m.bool_var("teaches", shape=4)
+    >>> m.add(teaches.sum() == 3, label="three lessons")
+    >>> m.add(~teaches[:3], label="away on Monday")
+    >>> m.add(~teaches[3], label="away on Tuesday")
+    >>> print(ferz.repair(m, among=["away on Monday", "away on Tuesday"]))
+    away on Monday (3 constraints): ~teaches[0]; ~teaches[1]; ~teaches[2]
     """
     series, whole = Series(options), replace(as_model(model).statement(), objective=None)
     declaring, kept = {values_label(name) for name in model}, np.zeros(len(whole.roots), bool)
@@ -46,11 +64,22 @@ def repair(model: Model, **options: Unpack[Keywords]) -> Repair:
         kept[note.first : note.last] = note.label in declaring
     kept &= np.isin(whole.roots, 2 * np.concatenate([[-1], *tables]))
     kept[len(model.roots) :] = True
+    rules = None if among is None else _rules(whole, among)
+    if rules is not None:
+        kept |= rules < 0
     relaxed = Model.of(restricted(whole, kept.nonzero()[0]))
-    relaxed.prefer(BoolArray(relaxed.tape, len(whole.blocks), whole.roots[~kept]))
+    wished = BoolArray(relaxed.tape, len(whole.blocks), whole.roots[~kept])
+    if rules is None:
+        relaxed.prefer(wished)
+    elif wished.size:
+        relaxed.minimize([any_of(groups(~wished, by=rules[~kept])).sum(), (~wished).sum()])
     result = series.ask(model)
     if result.solution is None:
         result = series.ask(relaxed, calls.solve)
+    if result.solution is None and among is not None:
+        raise InputError(
+            "there is no solution even if all those labels are given up; name more in among="
+        )
     if result.solution is None:
         raise InputError("the objective can have no value, whichever constraints are given up")
     values = result.solution.values
@@ -58,3 +87,18 @@ def repair(model: Model, **options: Unpack[Keywords]) -> Repair:
     # It need not keep a puzzle's rules, so it is shown by its variables.
     view = replace(Scope.of(model, False, None).view, puzzle=None)
     return Repair(*Selection.fields_of(model, whole, broken), result, Solution(view, values))
+
+
+def _rules(statement: Statement, among: Iterable[str]) -> Ints:
+    """For each constraint, a number for its label if that is among these, and else -1."""
+    if isinstance(among, str) or not np.iterable(among):
+        raise InputError(f"among takes a list of labels, not {among!r}")
+    numbers = {printable(str(label)): at for at, label in enumerate(among)}
+    notes = [(printable(note.label), note) for note in statement.notes if note.label]
+    known, rules = dict(notes), np.full(len(statement.roots), -1)
+    for label in numbers:
+        if label not in known:
+            raise unknown_name("label", label, known)
+    for label, note in notes:
+        rules[note.first : note.last] = numbers.get(label, -1)
+    return rules

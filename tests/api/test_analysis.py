@@ -57,7 +57,7 @@ def test_explain_names_the_constraints():
     m.add(x[2] <= 1)
     conflict = ferz.explain(m)
     assert (conflict.positions, conflict.labels) == ([0, 1, 4], ["rising", "rising", None])
-    assert str(conflict).splitlines()[0] == "rising: x[0] < x[1]"
+    assert str(conflict).splitlines()[0] == "rising (2 constraints): x[0] < x[1]; x[1] < x[2]"
 
 
 def test_only_a_puzzles_own_rules_are_drawn_as_cells():
