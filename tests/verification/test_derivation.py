@@ -231,7 +231,7 @@ def test_a_saved_derivation_is_checked(tmp_path, name, change, message):
     derived(model).certificate.save(path := tmp_path / "a.zip")
     verified = ferz.verify(path)
     assert (verified.objective, verified.evidence) == (model.optimum, "certificate")
-    assert "Among the constraints used: the load fits" in " ".join(verified.argument.sentences)
+    assert "  the load fits" in verified.argument.sentences
     with pytest.raises(ferz.VerificationError, match=message):
         ferz.verify(rewritten(path, name, change))
 

@@ -1,24 +1,41 @@
 """A few lines on grounds that are too long to tell step by step."""
 
-import numpy as np
+from contextlib import suppress
 
 from ferz.core.claim import Refutation
 from ferz.core.deadline import NEVER
-from ferz.core.derivation import Derivation, Rounded, Subtour
-from ferz.core.linear_relaxation import Facts
-from ferz.core.notation import listed
+from ferz.core.derivation import Derivation
+from ferz.core.errors import TooLargeError
+from ferz.core.linear_relaxation import Facts, linear_facts
 from ferz.core.parity import Rank, equations_of
-from ferz.core.ragged import Ints, fold, ints
+from ferz.core.ragged import Ints, ints
 from ferz.core.statement import Statement
 from ferz.render.prose.grammar import counted
+from ferz.render.prose.sources import sources
+from ferz.verification.bounds import Premises
 from ferz.verification.derivation import check_derivation
 
 SHOWN = 12
+# The most constraints that are named, where those that share a label count as one.
+NAMED = 20
+# Beside a clausal proof, forced bounds are tried on a model of so many terms, for so many rounds.
+TRIED, ROUNDS = 200_000, 50
+EXPLAIN = "To see constraints that conflict, use ferz.explain."
 
 
-def search(refutation: Refutation) -> list[str]:
+def search(statement: Statement, refutation: Refutation) -> list[str]:
+    """Its clauses do not say which constraints they come from."""
     steps = int((~refutation.proof.deletions).sum())
-    return [f"A search ruled out every case, and its {steps:,} steps were checked one by one."]
+    lines = [f"A search ruled out every case, and its {steps:,} steps were checked one by one."]
+    if len(refutation.solutions):
+        return lines
+    with suppress(TooLargeError):
+        facts = linear_facts(statement, tied=True) if statement.terms <= TRIED else None
+        if facts and Premises.of(statement, facts, None).forced(ROUNDS) is None:
+            used = sources(statement, facts, Derivation(None, [], ROUNDS, []), [])
+            if names := _named(statement, used):
+                return [*lines, "These constraints alone force bounds that leave no room:", *names]
+    return [*lines, EXPLAIN]
 
 
 def odd_sum(statement: Statement, rank: Rank) -> list[str]:
@@ -36,25 +53,25 @@ def odd_sum(statement: Statement, rank: Rank) -> list[str]:
 
 def derivation(statement: Statement, facts: Facts, whole: Derivation) -> list[str]:
     sums, cases = check_derivation(statement, facts, whole)
-    if not sums:
-        return ["The bounds that the constraints force, one after another, leave no room."]
     opening = f"In each of {cases:,} cases, a" if cases > 1 else "A"
-    lines = [
+    text = (
         f"{opening} weighted sum of facts that follow from the constraints is a contradiction. "
         f"That was checked in exact integers, with {counted(len(sums), 'sum')} in all."
-    ]
-    rounded = [each.total for each in whole.lemmas if isinstance(each, Rounded)]
-    used = np.concatenate([each.facts for each in sums + rounded])
-    cycles = [each.atom for each in whole.lemmas if isinstance(each, Subtour)]
-    labels = _labels_over(statement, np.append(facts.names[used[used < len(facts)], 1], cycles))
-    return lines + [f"Among the constraints used: {listed(labels)}."] * bool(labels)
+        if sums
+        else "The bounds that the constraints force, one after another, leave no room."
+    )
+    if names := _named(statement, sources(statement, facts, whole, sums)):
+        return [text, "It rests on these constraints:", *names]
+    return [text, *[EXPLAIN] * (whole.best is None)]
 
 
-def _labels_over(statement: Statement, atoms: Ints) -> list[str]:
-    """The labels of the constraints that hold any of these nodes."""
-    held = np.isin(np.arange(len(statement.lo)), atoms[atoms > statement.declared])
-    for block in statement.blocks:
-        held[block.atoms] |= fold(np.logical_or, held[block.rows.refs >> 1], block.terms.starts)
-    roots = held[statement.roots >> 1]
-    notes = (each for each in statement.notes if roots[each.first : each.last].any())
-    return [*dict.fromkeys(filter(None, (statement.label_of(each.first) for each in notes)))]
+def _named(statement: Statement, used: Ints) -> list[str]:
+    """A list of all those constraints, or nothing, since a part would mislead."""
+    labels = [*map(statement.label_of, used.tolist())]
+    names = [*dict.fromkeys(filter(None, labels))]
+    rest = [at for at, label in zip(used.tolist(), labels, strict=True) if not label]
+    if len(names) + len(rest) <= NAMED:
+        names += map(statement.describe, rest)
+    elif names and rest:
+        names.append(f"{counted(len(rest), 'constraint')} with no label")
+    return [f"  {each}" for each in names] if len(names) <= NAMED else []

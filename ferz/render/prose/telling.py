@@ -29,7 +29,7 @@ def argument_for(
     if isinstance(grounds, Rank):
         return Argument([Passage(outlines.odd_sum(statement, grounds))])
     if isinstance(grounds, Refutation):
-        return Argument([Passage(outlines.search(grounds))])
+        return Argument([Passage(outlines.search(statement, grounds))])
     reading, words = Reading(statement, grounds, recipe), puzzle.vocabulary() if puzzle else None
     scene, passages, modulus = None, None, 0
     with suppress(Untold):
