@@ -25,4 +25,5 @@ def claim_of(name):
     by_digest = patch("ferz.verification.replay_proof.formula_text", _formula_digest)
     with by_digest if name.endswith(".thin.zip") else nullcontext():
         verified = ferz.verify(STORED / name)
-    return f"{verified.evidence}: {verified.claim}"
+    # The writers of these files called a solution with its empty refutation a proof.
+    return f"{'proof' if verified.solution else verified.evidence}: {verified.claim}"

@@ -1,8 +1,10 @@
 """The grounds for "none exists" or "none is better": to read, draw, save and check again."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ferz.api.scope import Scope
+from ferz.api.solution import Solution
 from ferz.api.theorem import Theorem, verified_theorem
 from ferz.boards.picture import Picture
 from ferz.core.claim import Refutation
@@ -11,22 +13,25 @@ from ferz.core.errors import InputError
 from ferz.core.linear_relaxation import Weights
 from ferz.core.notation import in_decimal, listed
 from ferz.core.parity import Rank
+from ferz.core.ragged import ints
 from ferz.core.recipe import DEFAULT, Recipe
 from ferz.core.statement import Statement
 from ferz.core.symmetry import Group
 from ferz.formats.files import PathLike, suffix_of
 from ferz.formats.model_json import write_model
+from ferz.language.model import Model
 from ferz.models import PUZZLES, Puzzle
 from ferz.models.laying import drawn_pieces
 from ferz.render import documents
 from ferz.render.files import save_pictures, svg_of
 from ferz.render.prose.argument import Argument
+from ferz.render.prose.grammar import counted
 from ferz.search.memory import memory_budget
 from ferz.search.options import Options
 from ferz.search.simplest import simplest
-from ferz.verification.archive import Archive, Origin
+from ferz.verification.archive import Archive, Origin, SavedReasons
 from ferz.verification.evidence import Evidence, Grounds
-from ferz.verification.ledger import Question
+from ferz.verification.ledger import Question, checked
 from ferz.verification.members import Members, opened
 from ferz.verification.replay_certificate import replay_certificate
 from ferz.verification.replay_count import replay_rank, replay_recount, replay_reduction
@@ -168,6 +173,10 @@ class Verified:
     # The puzzle's board and drawn pieces, where its title does not tell them.
     setting: list[Picture] = field(default_factory=list)
     theorem: Theorem | None = None
+    # If the claim is that one exists.
+    solution: Solution | None = None
+    # The constraints that the saved model has besides its puzzle's, each after its label.
+    additions: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         return self.claim
@@ -177,7 +186,8 @@ def verify(path: PathLike) -> Verified:
     """Check saved evidence without running a solver. Raises `VerificationError` unless it holds.
 
     The answer prints as its `claim`. It has a `status` and `evidence`, and where they apply a
-    `count`, an `objective`, an `argument` or a `theorem`.
+    `count`, an `objective`, a `solution`, an `argument` or a `theorem`. Of a puzzle with side
+    constraints, `additions` lists those.
 
     >>> result = ferz.count(ferz.models.queens(5), save="queens.zip")
     >>> print(ferz.verify("queens.zip"))
@@ -194,6 +204,8 @@ def verify(path: PathLike) -> Verified:
         statement, saved, (evidence, grounds) = archive.statement, archive.claim, _replay(archive)
         group = group_of(archive) if saved.up_to_symmetry and archive.symmetries else None
         puzzle = _rebuilt(archive)
+        exists = saved.claim == "count" and statement.declared and not len(archive.over)
+        solution = _witness(archive, puzzle) if exists else None
     kind, value = saved.claim, archive.value or 0
     claim = (
         _count_text(archive, group, value)
@@ -202,17 +214,32 @@ def verify(path: PathLike) -> Verified:
     )
     if puzzle and isinstance(grounds, Weights | Derivation):
         puzzle.check_model()
+    # A label is anybody's word, so the claim gives only the number of additions.
+    added = range(puzzle.own_constraints, len(statement.roots)) if puzzle else ()
+    more = f", with {counted(len(added), 'more constraint')}" * bool(added)
     return Verified(
         status="satisfiable" if kind == "count" else kind,
-        evidence=evidence,
-        count=None if kind == "optimal" or claim == "a solution exists" else value,
+        evidence=Evidence.WITNESS if solution else evidence,
+        count=None if kind == "optimal" or exists else value,
         objective=value if kind == "optimal" else None,
         up_to_symmetry=saved.up_to_symmetry,
-        puzzle=puzzle.title if puzzle else None,
-        claim=f"{_subject(statement, puzzle)}: {claim}",
+        puzzle=puzzle.title if puzzle and not added else None,
+        claim=f"{_subject(statement, puzzle)}{more}: {claim}",
         setting=puzzle.setting() if puzzle else [],
         argument=_argument_for(statement, grounds, puzzle, archive.recipe) if grounds else None,
+        solution=solution,
+        additions=[*map(statement.describe, added)],
     )
+
+
+def _witness(archive: Archive, puzzle: Puzzle | None) -> Solution | None:
+    """The first solution in the file, once it has passed the model and the puzzle's rules."""
+    for part in range(archive.claim.parts):
+        for values in archive.decoded(f"parts/{part}/reasons.json", SavedReasons).solutions:
+            scope = Scope.of(puzzle or Model.of(archive.statement), False, None)
+            question = Question(archive.statement, archive.over, scope.rules)
+            return Solution(scope.view, checked(question, ints([values]))[0])
+    return None
 
 
 def _replay(archive: Archive) -> tuple[Evidence, Grounds | None]:
@@ -232,26 +259,39 @@ def _replay(archive: Archive) -> tuple[Evidence, Grounds | None]:
 
 
 def _count_text(archive: Archive, group: Group | None, value: int) -> str:
-    statement, counted = archive.statement, len(archive.over)
-    if statement.declared and not counted:
+    statement, over = archive.statement, len(archive.over)
+    if statement.declared and not over:
         return "a solution exists"
     text = f"exactly {in_decimal(value)} solution{'s' * (value != 1)}"
-    if counted < statement.declared:
-        text += f", told apart by {counted:,} of the variables"
+    if over < statement.declared:
+        text += f", told apart by {over:,} of the variables"
     if archive.claim.up_to_symmetry:
         text += f", up to {len(group.elements) if group else 1} symmetries"
     return text
 
 
 def _rebuilt(archive: Archive) -> Puzzle | None:
-    """The puzzle that the file names, if building it again gives exactly the saved model."""
+    """The puzzle that the file names, if the saved model is just that and any more constraints."""
     origin = archive.claim.puzzle
     if origin is None or origin.name not in PUZZLES:
         return None
     try:
         puzzle = PUZZLES[origin.name].from_arguments(origin.arguments)
+        own, saved = puzzle.statement(recipe=archive.recipe), archive.statement
+        # `prove` leaves the objective out, and with no solution it is of no account.
+        if archive.claim.claim == "infeasible" and not saved.objective:
+            own = replace(own, objective=None)
+        if len(saved.roots) > len(own.roots):
+            saved = _beginning(saved, own, archive.recipe)
     except (InputError, TypeError):
         return None
-    statements = puzzle.statement(recipe=archive.recipe), archive.statement
-    rebuilt, saved = (write_model(each.unspelled(), None, []) for each in statements)
-    return puzzle if rebuilt == saved else None
+    rebuilt, stated = (write_model(each.unspelled(), None, []) for each in (own, saved))
+    return puzzle if rebuilt == stated else None
+
+
+def _beginning(whole: Statement, like: Statement, recipe: Recipe) -> Statement:
+    """Its first variables and constraints, as many as another statement has."""
+    notes = tuple(each for each in whole.notes if each.first < len(like.roots))
+    model = Model.of(replace(whole, roots=whole.roots[: len(like.roots)], notes=notes))
+    del model.declarations[len(like.declarations) :]
+    return model.statement(recipe=recipe)

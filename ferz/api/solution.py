@@ -14,7 +14,7 @@ from ferz.boards.lattices import Motion
 from ferz.boards.picture import Picture
 from ferz.core.errors import InputError, VerificationError
 from ferz.core.limits import whole_number
-from ferz.core.notation import shortened
+from ferz.core.notation import printable, shortened
 from ferz.core.ragged import Ints, Mask
 from ferz.core.symmetry import Pairs
 from ferz.formats.files import PathLike
@@ -217,7 +217,7 @@ class Solution:
         if self.puzzle is not None:
             picture = self.picture
             return f"{draw(picture)}\n{picture.caption}".rstrip("\n")
-        return "\n".join(f"{name} = {value}" for name, value in self.to_dict().items())
+        return "\n".join(f"{printable(name)} = {value}" for name, value in self.to_dict().items())
 
     def __repr__(self) -> str:
         return f"<Solution {shortened(self.notation)}>"

@@ -21,6 +21,7 @@ from ferz.core.notation import in_decimal
 from ferz.language.model import Model
 from ferz.models import Puzzle
 from ferz.render.prose.argument import Argument
+from ferz.render.prose.grammar import counted
 from ferz.render.terminal import draw_part
 from ferz.verification.evidence import Evidence
 
@@ -32,6 +33,8 @@ MEANINGS = {
     Evidence.AGREEMENT: "a second engine agrees",
     Evidence.UNCONFIRMED: "one engine's word",
 }
+# How many of the constraints that were added to a puzzle are printed.
+ADDITIONS = 20
 
 
 def _evidence_text(evidence: Evidence) -> str:
@@ -116,7 +119,9 @@ def free_cells_text(found: FreeCells) -> str:
     parts = [f"The cells that can be left free: {' '.join(_named(found.tilings)) or 'none'}"]
     parts += [f"{cell} free:\n{tiling}" for cell, tiling in found.tilings.items()]
     for argument, cells in found.colourings:
-        parts.append(f"{argument.text(_in_colour())}\nThis excludes {len(cells)} more cells.")
+        parts.append(
+            f"{argument.text(_in_colour())}\nThis excludes {counted(len(cells), 'more cell')}."
+        )
     if found.searched:
         parts.append(
             f"Excluded too, but with no colouring to show: {' '.join(_named(found.searched))}"
@@ -191,15 +196,24 @@ def sequence_json(found: CountSequence) -> dict[str, Any]:
 def verified_text(checked: Verified) -> str:
     if checked.theorem:
         return f"{checked.theorem}\n\nverified; {_evidence_text(checked.evidence)}"
-    argument = f"{checked.argument.text(_in_colour())}\n" if checked.argument else ""
-    claim = "\n".join([checked.claim, *map(_captioned, checked.setting)])
-    return f"{claim}\n{argument}verified; {_evidence_text(checked.evidence)}"
+    added, solution = checked.additions, checked.solution
+    lines = [checked.claim, *(f"  {each}" for each in added[:ADDITIONS])]
+    lines += [f"  and {len(added) - ADDITIONS:,} more"] * (len(added) > ADDITIONS)
+    board = solution.puzzle.board if solution and solution.puzzle else None
+    lines += (_captioned(each) for each in checked.setting if each.board is not board)
+    lines += [str(solution)] if solution else []
+    lines += [checked.argument.text(_in_colour())] if checked.argument else []
+    return "\n".join([*lines, f"verified; {_evidence_text(checked.evidence)}"])
 
 
 def verified_json(checked: Verified) -> dict[str, Any]:
     names = ("status", "evidence", "objective", "up_to_symmetry", "puzzle", "claim")
     count = None if checked.count is None else in_decimal(checked.count)
     fields = {name: getattr(checked, name) for name in names} | {"backend": None, "count": count}
+    if checked.solution:
+        fields["solution"] = solution_json(checked.solution)
+    if checked.additions:
+        fields["additions"] = checked.additions
     return fields | theorem_json(checked.theorem) if checked.theorem else fields
 
 
