@@ -8,17 +8,19 @@ from ferz.core.deadline import NEVER
 from ferz.core.errors import InputError
 from ferz.formats.files import PathLike, replacing, suffix_of
 from ferz.processes.loading import load
-from ferz.render.latex import latex_text
+from ferz.render.latex import PORTABLE, includable, portable_text
 from ferz.render.prose.argument import Argument
 
-PREAMBLE = r"""\documentclass{article}
+OPENING = r"""\documentclass{article}
 \usepackage{tikz}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
-% A figure is shrunk to the line or to most of the page, if it is larger.
-\newcommand{\towidth}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}
-\newcommand{\toheight}[1]{\resizebox{!}{\ifdim\height>.7\textheight.7\textheight\else\height\fi}{#1}}
 \begin{document}"""
+FIGURE = r"""% A figure is shrunk to the line or to most of the page, if it is larger.
+\providecommand{\ferzfigure}[1]{\begin{center}%
+  \resizebox{!}{\ifdim\height>.7\textheight.7\textheight\else\height\fi}{%
+  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}\end{center}}%
+"""
 
 
 def _markdown_text(text: str) -> str:
@@ -41,31 +43,33 @@ def markdown(title: str, argument: Argument) -> str:
 
 def _latex_prose(text: str) -> str:
     """A quotation mark opens at the start of a word, and else closes."""
-    return re.sub(r'(?<![^\s(])"', "``", latex_text(text)).replace('"', "''")
+    return portable_text(re.sub(r'(?<![^\s(])"', "\u201c", text).replace('"', "\u201d"))
 
 
-def _latex_parts(title: str, argument: Argument) -> Iterator[str]:
-    yield f"{PREAMBLE}\n\\section*{{{_latex_prose(title)}}}"
+def _latex_parts(argument: Argument) -> Iterator[str]:
     for passage in argument.passages:
         for pictures in passage.figures():
             figure = load("ferz.render.images", NEVER).tikz_figure(pictures)
-            yield f"\\begin{{center}}\\toheight{{\\towidth{{%\n{figure}}}}}\\end{{center}}"
+            yield f"\\ferzfigure{{%\n{figure}}}"
         for depth, text in passage.blocks():
             words = fill(_latex_prose(text), 100, break_long_words=False, break_on_hyphens=False)
             yield f"{{\\leftskip={2 * depth}em {words}\\par}}" if depth else words
-    yield "\\end{document}\n"
 
 
 def latex(title: str, argument: Argument) -> str:
-    return "\n\n".join(_latex_parts(title, argument))
+    """A document that includes this one gives it a heading of its own."""
+    opening = f"{OPENING}\n\\section*{{{_latex_prose(title)}}}"
+    body = "\n\n".join(_latex_parts(argument)) + "\\par"
+    return includable(opening, body, FIGURE + PORTABLE * ("ferzchar" in opening + body))
 
 
 WRITERS = {".md": markdown, ".tex": latex}
 
 
 def check_name(path: PathLike) -> None:
-    if suffix_of(path) not in WRITERS:
-        raise InputError(f"a certificate is saved as .zip, .md or .tex, and {path} is none")
+    """Evidence or a document."""
+    if suffix_of(path) not in (".zip", *WRITERS):
+        raise InputError(f"an argument is saved as .zip, .md or .tex, and {path} is none")
 
 
 def save_document(title: str, argument: Argument, path: PathLike) -> None:

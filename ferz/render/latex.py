@@ -1,4 +1,4 @@
-"""Text that stays text in LaTeX."""
+"""Text that stays text in LaTeX, and files that compile alone or as part of another."""
 
 from functools import cache
 from unicodedata import normalize
@@ -21,11 +21,23 @@ ACCENTS = dict(zip(COMBINING, "`'^~u\"rHvc", strict=True))
 MATHEMATICAL = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi mathit{o} pi rho "
     "varsigma sigma tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi "
-    "Omega leq geq neq to times"
+    "Omega leq geq neq to times in notin sum prod infty pm cdot div approx equiv wedge vee neg "
+    "forall exists Rightarrow Leftrightarrow leftarrow leftrightarrow cup cap subset subseteq "
+    "emptyset surd oplus lfloor rfloor lceil rceil"
 )
 SIGNS = [*map(chr, range(0x3B1, 0x3CA)), *"ΓΔΘΛΞΠΣΦΨΩ≤≥≠→\xd7"]
+SIGNS += "∈∉∑∏∞±·÷≈≡∧\u2228¬∀∃⇒⇔←↔\u222a∩⊂⊆∅√⊕⌊⌋⌈⌉"
 SYMBOLS = {
     **{sign: f"$\\{name}$" for sign, name in zip(SIGNS, MATHEMATICAL.split(), strict=True)},
+    **{sign: f"$^{at}$" for at, sign in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+    **{sign: f"$_{at}$" for at, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    "\u2212": "$-$",
+    "°": r"$^\circ$",
+    "…": r"{\ldots}",
+    "§": r"{\S}",
+    "£": r"{\pounds}",
+    "€": r"{\texteuro}",
+    "œ": r"{\oe}",
     "ß": r"{\ss}",
     "æ": r"{\ae}",
     "ø": r"{\o}",
@@ -34,7 +46,10 @@ SYMBOLS = {
     "Ł": r"{\L}",
     "\u2013": "{--}",
     "\u2014": "{---}",
+    "\u2018": "{`}",
     "\u2019": "'",
+    "\u201c": "{``}",
+    "\u201d": "{''}",
     # Under some languages of babel, a quotation mark is a command.
     '"': r"\texttt{\char34}",
 }
@@ -42,6 +57,20 @@ SYMBOLS = {
 PORTABLE = r"""\providecommand{\ferzchar}[2]{\ifdefined\Umathcode
   \iffontchar\font`#2 #2\else[U+#1]\fi\else[U+#1]\fi}%
 """
+# LaTeX makes \@nodocument do nothing once a document has begun.
+EITHER_WAY = r"""%% Compile this file alone, or input it into a document that loads tikz.
+%s\expandafter\ifx\csname @nodocument\endcsname\relax\else
+%s
+\def\ferzalone{}\fi
+%s%%
+\ifdefined\ferzalone\else\expandafter\endinput\fi
+\end{document}
+"""
+
+
+def includable(opening: str, body: str, definitions: str = "") -> str:
+    """A whole document, whose opening and end are skipped if another one has begun."""
+    return EITHER_WAY % (definitions, opening, body)
 
 
 def latex_text(text: str) -> str:

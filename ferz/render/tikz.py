@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 
 from ferz.core.limits import check_size
-from ferz.render.latex import latex_text
+from ferz.render.latex import includable, latex_text
 
 # TeX's memory gave out at about twice as many, and it measures nothing longer than 16,384 points.
 MAX_CORNERS, MAX_POINTS = 40_000, 16_000
@@ -20,7 +20,7 @@ ANCHORS = {"left": "base west", "center": "base", "right": "base east"}
 
 def write_tikz(figure: Figure, file: IO[bytes]) -> None:
     opening = "\\documentclass[tikz]{standalone}\n\\begin{document}"
-    file.write(f"{opening}\n{tikz_picture(figure)}\n\\end{{document}}\n".encode())
+    file.write(includable(opening, tikz_picture(figure)).encode())
 
 
 def tikz_picture(figure: Figure) -> str:

@@ -75,7 +75,7 @@ def test_tikz_and_pdf(tmp_path):
     cover = ferz.solve(covering("triangle:3", pieces="I3")).solution.picture
     save_pictures([soma.picture, replace(cover, caption=r"50% \\input{x}")], tmp_path / "a.tex")
     text = (tmp_path / "a.tex").read_text()
-    assert text.startswith(r"\documentclass[tikz]{standalone}") and "{layer 3};" in text
+    assert r"\documentclass[tikz]{standalone}" in text and "{layer 3};" in text
     assert r"50\% \textbackslash{}" in text and text.count("cycle") > 27 + 9
     with pytest.raises(ferz.TooLargeError, match="save it as"):
         save_pictures([Picture(ferz.Board(100))], tmp_path / "b.tex")
