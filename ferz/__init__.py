@@ -54,6 +54,7 @@ from ferz.language.functions import (
     sum as sum,
 )
 from ferz.language.model import Model as Model
+from ferz.render import bare  # noqa: F401
 from ferz.verification.evidence import Evidence as Evidence
 
 if TYPE_CHECKING:

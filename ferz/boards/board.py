@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ferz.boards.cells import HORIZON, Cell, as_cell, as_cells, cell_at
+from ferz.boards.drawable import Drawable
 from ferz.boards.lattices import (
     CUBIC,
     HEXAGONAL,
@@ -32,7 +33,7 @@ Steps = Iterable[Point]
 SIDE_STEPS = ((0, 1), (1, 0))
 
 
-class Board:
+class Board(Drawable):
     """The cells that a puzzle is played on: a size, or a region such as `"hexagon:2,3,4"`.
 
     One number makes a square, and `layers` a box. `remove` cuts cells out, `surface` glues edges,
@@ -213,6 +214,9 @@ class Board:
     def __contains__(self, cell: Point) -> bool:
         within = len(cell) == len(self.sides) and min(cell) >= 0 and all(map(lt, cell, self.sides))
         return within and bool(self.numbers[cell] >= 0)
+
+    def __repr__(self) -> str:
+        return f"<Board: {self}>"
 
     def __str__(self) -> str:
         size = self.name or "x".join(map(str, self.sides))

@@ -31,6 +31,8 @@ class Picture:
     links: Sequence[Sequence[Cell]] = ()
     # The moves of the piece that takes the path.
     steps: Sequence[tuple[int, int]] = ()
+    # Whether the board is just a piece, whose image needs neither marks nor the names of cells.
+    is_piece: bool = False
 
     def regions(self) -> Ints:
         """For each cell in order its tile's number, and last -1 for what is off the board."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ferz.boards.drawable import Drawable
 from ferz.boards.lattices import CUBIC, HEXAGONAL, SQUARE, TRIANGULAR, Lattice, as_lattice
 from ferz.boards.polyforms import Shape, normalised, orientations, polyforms
 from ferz.boards.regions import EXAMPLES, REGIONS, as_region
@@ -73,7 +74,7 @@ WORDS = {each.lower(): each for each in (*NAMES, *MEMBERS, *REGIONS)}
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(Drawable):
     name: str
     shape: Shape
     # Exactly this many are used; None allows any number.

@@ -164,7 +164,7 @@ class Placing(Laying):
     def _vocabulary(self, *rules: str) -> Vocabulary:
         kinds = []
         for at, piece in enumerate(self.pieces):
-            own, draw = np.flatnonzero(self.piece_of == at), partial(_sketch, piece)
+            own, draw = np.flatnonzero(self.piece_of == at), partial(sketch, piece)
             tiles = self.placements.take(own)
             is_known = piece.is_named and ":" not in piece.name
             kinds.append(Kind("placed", own, tiles, piece.name, "tile", "cover", draw, is_known))
@@ -243,10 +243,10 @@ def piece_picture(piece: Piece) -> Picture:
     return Picture(board, tiles=dict.fromkeys(board.cells, 0), caption=piece.name)
 
 
-def _sketch(piece: Piece) -> Picture:
+def sketch(piece: Piece) -> Picture:
     board = Board.holding(piece.shape, piece.lattice)
     marks, shades = dict.fromkeys(board.cells, "#"), dict.fromkeys(board.cells, 1)
-    return Picture(board, marks, shades=shades, caption=piece.name)
+    return Picture(board, marks, shades=shades, caption=piece.name, is_piece=True)
 
 
 def drawn_pieces(pieces: Iterable[Piece]) -> list[Picture]:

@@ -19,7 +19,7 @@ from ferz.boards.cells import file_name
 from ferz.boards.lattices import CUBIC, SQUARE, TRIANGULAR
 from ferz.boards.picture import Picture
 from ferz.core.ragged import Floats, ints
-from ferz.render.layout import THICKNESS, Layout
+from ferz.render.layout import THICKNESS, Layout, in_a_row
 from ferz.render.palette import DARK, HOLE, INK, LIGHT, PATH, SEAMS, TILES, shade_colours
 from ferz.render.tikz import tikz_picture, write_tikz
 
@@ -34,6 +34,8 @@ LETTERS, SHORT = 13, 24
 UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 # How bright a cube's right and front faces are, by the sides of its top.
 FACES = {0: 0.68, 3: 0.84}
+# The size of a name within its cell, as a share of a square's side, and the least in points.
+NAME, LEGIBLE = 0.19, 3.5
 
 
 def image(pictures: Sequence[Picture], file: Any, format: str) -> None:
@@ -46,7 +48,7 @@ def tikz_figure(pictures: Sequence[Picture]) -> str:
 
 def _figure(pictures: Sequence[Picture]) -> Figure:
     """The pictures in a grid that is about as wide as it is high."""
-    across = len(pictures) if len(pictures) < 4 else math.ceil(math.sqrt(len(pictures)))
+    across = in_a_row(len(pictures))
     down, layouts = -(-len(pictures) // across), [Layout(each.board) for each in pictures]
     sizes = [np.ptp(each.box, axis=0) for each in layouts]
     inch = min(CELL, max(WIDTH / across, 2) / np.max(sizes))
@@ -55,12 +57,10 @@ def _figure(pictures: Sequence[Picture]) -> Figure:
         wrap(each.caption, max(letters, SHORT), break_on_hyphens=False) for each in pictures
     ]
     titled = max(map(len, captions))
-    # The layers of a box have their names on the left.
-    margin = MARGIN * (2 if pictures[0].board.lattice is CUBIC else 1)
-    width, height = inch * np.max(sizes, axis=0) + (margin, MARGIN + TITLE * titled) + MARGIN / 2
+    width, height = inch * np.max(sizes, axis=0) + (MARGIN, MARGIN + TITLE * titled) + MARGIN / 2
     figure = Figure((across * width, down * height), dpi=150)
     for at, (picture, layout, size) in enumerate(zip(pictures, layouts, sizes, strict=True)):
-        left, bottom = at % across * width + margin, (down - 1 - at // across) * height + MARGIN
+        left, bottom = at % across * width + MARGIN, (down - 1 - at // across) * height + MARGIN
         box = np.array([left, bottom, *inch * size]) / np.tile(figure.get_size_inches(), 2)
         _draw(figure.add_axes(tuple(box)), picture, layout, 72 * inch, "\n".join(captions[at]))
     return figure
@@ -110,7 +110,8 @@ def draw_tiles(axes: Any, picture: Picture, layout: Layout, points: float) -> No
     """The cells and the outlines, where a square's side is so many points."""
     board, regions, fills = picture.board, picture.regions(), _fills(picture)
     side, own = max(board.sides) / board.lattice.period[1], regions[:-1, None]
-    faint = (0, 0, 0, 0.12 if picture.tiles is not None or board.lattice is SQUARE else 0.4)
+    plain = picture.tiles is None and (board.lattice is not SQUARE or picture.shades)
+    faint = (0, 0, 0, 0.4 if plain else 0.12)
     grid = {"edgecolors": faint, "linewidth": 0.4} if side <= LABELLED else {"linewidth": 0}
     ink = {"color": INK, "linewidth": points / 20, "solid_capstyle": "round", "clip_on": False}
     if board.lattice is CUBIC:
@@ -152,9 +153,14 @@ def _draw(axes: Any, picture: Picture, layout: Layout, points: float, caption: s
     _draw_seams(axes, board, points)
     _draw_moves(axes, picture, points)
     _draw_overlapping(axes, picture, layout, points)
-    if max(board.sides) <= LABELLED * board.lattice.period[1]:
+    if max(board.sides) <= LABELLED * board.lattice.period[1] and not picture.is_piece:
         _draw_marks(axes, picture, layout, points)
-    _draw_names(axes, layout, points)
+        if board.lattice in (SQUARE, CUBIC):
+            _draw_coordinates(axes, layout, points)
+        elif picture.tiles is None and not picture.overlapping:
+            _draw_cell_names(axes, layout, points)
+    if board.lattice is CUBIC:
+        _draw_layer_names(axes, layout, points)
     axes.set_title(caption, size=10, parse_math=False, y=1)
 
 
@@ -163,26 +169,49 @@ def _draw_segments(axes: Any, ends: Any, **style: Any) -> None:
     axes.plot(*np.insert(np.asarray(ends, float), 2, np.nan, axis=1).reshape(-1, 2).T, **style)
 
 
-def _draw_names(axes: Any, layout: Layout, points: float) -> None:
-    """Files and ranks on a board of squares, and the layers of a box."""
-    board, gap = layout.board, 5 / points
-    style = {
-        "color": INK,
-        "size": min(10, max(5, points * 0.45)),
-        "va": "center_baseline",
-        "ha": "right",
-    }
-    if board.lattice is CUBIC:
-        firsts = layout.centres_of(ints([(0, 0, at) for at in range(board.sides[2])]))
-        for at, (x, y) in enumerate(firsts, 1):
-            axes.text(x - 0.75 - gap, y - THICKNESS, f"layer {at}", **style)
-    elif board.lattice is SQUARE and not board.name and max(board.sides) <= LABELLED:
+def _lettering(points: float) -> dict[str, Any]:
+    return {"color": INK, "size": min(10, max(5, points * 0.45))}
+
+
+def _draw_coordinates(axes: Any, layout: Layout, points: float) -> None:
+    """Files below and ranks on the left, for a board of squares or for each layer of a box."""
+    board, gap, style = layout.board, 5 / points, _lettering(points)
+    below = style | {"ha": "center", "va": "top"}
+    beside = style | {"ha": "right", "va": "center_baseline"}
+    if board.lattice is SQUARE:
         (left, bottom), (right, top) = layout.box.round().astype(int)
         for column in range(left, right):
-            below = style | {"ha": "center", "va": "top"}
             axes.text(column + 0.5, bottom - gap, file_name(column), **below)
         for row in range(bottom, top):
-            axes.text(left - gap, row + 0.5, row + 1, **style)
+            axes.text(left - gap, row + 0.5, row + 1, **beside)
+    # A layer's ranks are foreshortened, and in a small figure their numbers would run together.
+    elif points > 2 * LEGIBLE:
+        places = np.argwhere(np.ones(board.sides))
+        places = places[places[:, :2].min(axis=1) == 0]
+        for (row, column, _), (x, y) in zip(
+            places.tolist(), layout.centres_of(places), strict=True
+        ):
+            if not row:
+                axes.text(x - 0.3, y - THICKNESS - 0.35, file_name(column), **below)
+            if not column:
+                axes.text(x - 0.85, y, row + 1, **beside)
+
+
+def _draw_layer_names(axes: Any, layout: Layout, points: float) -> None:
+    board = layout.board
+    backs = layout.centres_of(ints([(board.rows - 1, 0, at) for at in range(board.sides[2])]))
+    for at, (x, y) in enumerate(np.add(backs, ((board.columns - 1) / 2, 0.5)), 1):
+        axes.text(x, y, f"layer {at}", ha="center", **_lettering(points))
+
+
+def _draw_cell_names(axes: Any, layout: Layout, points: float) -> None:
+    """Files of triangles and hexagons lean, so each cell bears its own name, beside any mark."""
+    board, size = layout.board, NAME * points
+    style = {"color": INK, "alpha": 0.7, "size": size, "ha": "center", "va": "center_baseline"}
+    for cell, (x, y) in zip(board.cells, layout.centres, strict=True) if size >= LEGIBLE else ():
+        points_down = board.lattice is TRIANGULAR and cell.column % 2
+        away = 0.27 if board.lattice is TRIANGULAR else 0.31
+        axes.text(x, y + (away if points_down else -away), str(cell), **style)
 
 
 def _draw_seams(axes: Any, board: Board, points: float) -> None:

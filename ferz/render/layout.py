@@ -12,9 +12,13 @@ from ferz.core.ragged import Floats, Ints, ints
 LEANING = np.array([[0.5, math.sqrt(0.75)], [1, 0]])
 # What a row and a column add to (x, y). The layers of a box are seen from above and the right.
 BASES = {TRIANGULAR: 1.4 * LEANING / 3, HEXAGONAL: LEANING, CUBIC: np.array([[0.45, 0.62], [1, 0]])}
-# A layer's height, and the gaps above it and beside a stack. No stack is much taller than so many
-# times its width.
-THICKNESS, ABOVE, BESIDE, SLENDER = 0.5, 0.55, 2.2, 3
+# A layer's height, the gaps beside it and between rows of layers, and the room for its title.
+THICKNESS, BESIDE, BETWEEN, HEADING = 0.5, 1.8, 2.2, 0.8
+
+
+def in_a_row(number: int) -> int:
+    """How many of so many things lie side by side, in a grid that is about square."""
+    return number if number < 4 else math.ceil(math.sqrt(number))
 
 
 class Layout:
@@ -28,11 +32,9 @@ class Layout:
         board = self.board
         centres: Floats = (board.lattice.centres(places)[:, :2] + 0.5) @ self._basis
         if board.lattice is CUBIC:
-            width, depth = np.array([board.rows, board.columns]) @ self._basis
-            pitch, layers = depth + THICKNESS + ABOVE, board.sides[2]
-            stacks = math.ceil(math.sqrt(layers * pitch / width / SLENDER))
-            stack, level = np.divmod(places[:, 2], math.ceil(layers / stacks))
-            centres += np.column_stack([stack * (width + BESIDE), level * pitch])
+            down, along = np.divmod(places[:, 2], in_a_row(board.sides[2]))
+            pitch = board.rows * self._basis[0, 1] + THICKNESS + BETWEEN
+            centres += np.column_stack([along * (board.columns + BESIDE), -down * pitch])
         return centres
 
     @cached_property
@@ -70,6 +72,6 @@ class Layout:
         if board.surface.is_glued or not len(board):
             return np.array([(0.0, 0.0), (board.columns, board.rows)])
         points = self.corners.reshape(-1, 2)
-        return np.array(
-            [points.min(axis=0) - (0, THICKNESS * (board.lattice is CUBIC)), points.max(axis=0)]
-        )
+        room = np.array([(0, -THICKNESS), (0, HEADING)]) * (board.lattice is CUBIC)
+        box: Floats = np.array([points.min(axis=0), points.max(axis=0)]) + room
+        return box

@@ -48,7 +48,7 @@ def side_by_side(pictures: Sequence[Picture]) -> str:
 def draw_part(picture: Picture, colour: bool = False) -> str:
     """The whole of a small board, or the part of a large one where its colours begin."""
     board = picture.board
-    if max(board.sides) <= WINDOW * board.lattice.period[1]:
+    if picture.tiles is not None or max(board.sides) <= WINDOW * board.lattice.period[1]:
         return draw(picture, colour)
     if board.lattice is CUBIC:
         layers = (f"{each.caption}\n{draw_part(each)}" for each in picture.layers()[:LAYERS])
@@ -70,7 +70,7 @@ def _strips(picture: Picture) -> list[tuple[range, range]]:
     """The rows and columns round all the marks, cut to the width of a line, if they are few."""
     cells = (cell for cell, mark in picture.marks.items() if mark != ".")
     marked = np.array([*islice(cells, WINDOW**2 + 1)])
-    if not len(marked) or picture.tiles is not None:
+    if not len(marked):
         return []
     ends = zip(marked.min(axis=0), marked.max(axis=0), picture.board.sides, strict=True)
     rows, columns = (range(max(0, low - 2), min(high + 3, side)) for low, high, side in ends)
