@@ -17,11 +17,13 @@ from ferz.core.deadline import NEVER, Allowance
 from ferz.core.errors import InputError, expect
 from ferz.core.limits import whole_number
 from ferz.core.sizes import Size
-from ferz.formats.files import PathLike
-from ferz.models.laying import drawn_pieces, piece_picture
+from ferz.formats.files import PathLike, suffix_of
+from ferz.models.laying import drawn_pieces, piece_picture, sketch
 from ferz.models.tilings import Tiling
+from ferz.render import documents
 from ferz.render.files import save_pictures, svg_of
 from ferz.render.progress import ProgressBar
+from ferz.render.prose.argument import Argument, Passage
 from ferz.render.terminal import side_by_side
 from ferz.search.memory import memory_budget
 from ferz.search.options import Options
@@ -40,6 +42,7 @@ from ferz.verification.theorem.shapes import images
 DEFAULT_SECONDS = 60
 # The sides of a pictured table, and of the one whose share that is settled shows the progress.
 LEAST_SHOWN, MOST_SHOWN = 16, 100
+TITLE = "Which rectangles can be tiled"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -151,12 +154,15 @@ class Theorem:
         return f"<Theorem: {self.statement}>"
 
     def save(self, path: PathLike) -> None:
-        """Write a zip file that `ferz.verify` checks.
+        """Write a zip file that `ferz.verify` checks, or the theorem and its proof as .md or .tex.
 
         >>> ferz.classify("I3").save("bars.zip")
         >>> print(ferz.verify("bars.zip"))
         I3 tiles m x n exactly when 3 divides mn.
         """
+        if suffix_of(path) != ".zip":
+            documents.save_document(TITLE, self._argument(), path)
+            return
         pieces = [SavedPiece(each.name, each.shape) for each in self.pieces]
         write_theorem(path, pieces, self.no_flip, self._findings)
 
@@ -173,14 +179,27 @@ class Theorem:
     def _repr_svg_(self) -> str:
         return svg_of(self._chart())
 
-    def _chart(self) -> SizeChart:
-        findings, rectangles = self._findings, {}
-        for each in findings.rectangles:
+    def _argument(self) -> Argument:
+        passages = [Passage([self.statement]), Passage([], [*map(sketch, self.pieces)])]
+        for name, own in self._tiled().items():
+            passages.append(Passage([f"{name}: {wording.sizes_text(self._listed()[name])}."]))
+            passages += (Passage([], [each]) for each in own)
+        for prose, *table in map(str.splitlines, self.reasons):
+            passages += [Passage([prose]), Passage([], [_weights(table)] if table else [])]
+        return Argument(passages)
+
+    def _tiled(self) -> dict[str, list[Picture]]:
+        """A tiling of each size that is listed."""
+        rectangles = {}
+        for each in self._findings.rectangles:
             board = Board(*each.size)
             tiles = {board.cells[cell]: at for at, tile in enumerate(each.tiles) for cell in tile}
             rectangles[each.size] = Picture(board, tiles=tiles, caption=str(board))
-        pictures = {"Pieces": [*map(piece_picture, self.pieces)]}
-        pictures |= {name: [rectangles[at] for at in own] for name, own in self._listed().items()}
+        return {name: [rectangles[at] for at in own] for name, own in self._listed().items()}
+
+    def _chart(self) -> SizeChart:
+        findings = self._findings
+        pictures = {"Pieces": [*map(piece_picture, self.pieces)]} | self._tiled()
         longest = max(map(max, findings.seeds), default=0)
         side = min(max(LEAST_SHOWN, longest + 3), MOST_SHOWN)
         excluded: dict[str, Any] = {}
@@ -191,6 +210,14 @@ class Theorem:
         tileable = findings.tileable.up_to(side, side)
         primes = [*self.primes, *(size[::-1] for size in self.primes if findings.turn)]
         return SizeChart(wording.wrapped(self.statement), tileable, excluded, primes, pictures)
+
+
+def _weights(table: list[str]) -> Picture:
+    """From the lines under a reason, which run from the top row down."""
+    weights = np.array([line.split() for line in reversed(table)], int)
+    board = Board(*weights.shape)
+    shades = dict(zip(board.cells, weights.ravel().tolist(), strict=True))
+    return Picture(board, {cell: str(each) for cell, each in shades.items()}, shades=shades)
 
 
 def classify(

@@ -16,7 +16,7 @@ from ferz.cli.commands import (
     LIMIT_REACHED,
     MEMORY_LIMIT,
     PICTURE,
-    SAVE,
+    SAVE_ARGUMENT,
     TIME_LIMIT,
     TIMED_OUT,
     VERBOSE,
@@ -28,9 +28,9 @@ from ferz.core.errors import InputError, TimeLimitError, unknown_name
 from ferz.formats.files import check_writable
 from ferz.models import PUZZLES, tiling
 from ferz.processes.executors import cluster
+from ferz.render import documents
 from ferz.render.files import picture_format
 from ferz.theorems.automata import FAMILIES
-from ferz.verification.members import check_zip_name
 
 
 @click.command(
@@ -47,7 +47,7 @@ from ferz.verification.members import check_zip_name
             click.Option([own.flag], is_flag=True, help=own.help)
             for own in (PARAMETERS["no_flip"], PARAMETERS["no_turn"])
         ),
-        SAVE,
+        SAVE_ARGUMENT,
         PICTURE,
         TIME_LIMIT,
         MEMORY_LIMIT,
@@ -75,7 +75,7 @@ def classify(
     """
     if verbose:
         show_decisions()
-    for path, check_name in (save, check_zip_name), (picture, picture_format):
+    for path, check_name in (save, documents.check_name), (picture, picture_format):
         if path is not None:
             check_name(path)
             check_writable(path)

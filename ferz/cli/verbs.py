@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -35,6 +34,7 @@ from ferz.cli.commands import (
 )
 from ferz.cli.competition import COMPETITION, Competition, competing
 from ferz.cli.subjects import build, subject_parameters
+from ferz.core.claim import Refutation
 from ferz.core.errors import InputError, TimeLimitError
 from ferz.formats.files import suffix_of
 from ferz.language.model import Model
@@ -59,7 +59,7 @@ def _report(
             result.solution or (result.certificate and result.certificate.argument.picture)
         )
         _echo(reports.heading(model, with_board=not drawn), answer, reports.summary(result))
-    _draw(model, result, picture)
+    _draw(model, result, picture, why)
     return LIMIT_REACHED if result.timed_out else ANSWERED
 
 
@@ -71,6 +71,11 @@ def _asked(call: Callable[..., Result], model: Model, options: dict[str, Any]) -
     result = call(model, **options | {"save": None})
     if result.certificate:
         result.certificate.save(path)
+        if isinstance(result.certificate.grounds, Refutation):
+            _echo(
+                f"{path} has no argument to read: the proof is a search, which a .zip would hold.",
+                err=True,
+            )
     else:
         _echo(f"{path} was not written: the answer comes with no argument.", err=True)
     return result
@@ -80,11 +85,13 @@ def _echo(*parts: str, err: bool = False) -> None:
     click.echo("\n".join(filter(None, parts)), err=err)
 
 
-def _draw(model: Model, result: Result, path: str | None) -> None:
-    if path and result.solution and isinstance(model, Puzzle):
-        result.solution.save_picture(path)
-    else:
-        _save(result.certificate.argument.pictures if result.certificate else [], path)
+def _draw(model: Model, result: Result, path: str | None, why: bool = False) -> None:
+    if not path:
+        return
+    pictures = [result.solution.picture] if result.solution and isinstance(model, Puzzle) else []
+    if result.certificate and (why or not pictures):
+        pictures += result.certificate.argument.pictures
+    _save(pictures, path)
 
 
 def _save(pictures: Sequence[Picture | None], path: str | None) -> None:
@@ -129,17 +136,7 @@ def _where_free(model: Any, options: dict[str, Any], as_json: bool, picture: str
         click.echo(json.dumps(reports.free_cells_json(found)))
     else:
         _echo(reports.heading(model, with_board=not found.tilings), reports.free_cells_text(found))
-    if picture:
-        pictures = [
-            replace(model.picture(each.answer), caption=f"{cell} free")
-            for cell, each in found.tilings.items()
-        ]
-        pictures += [
-            replace(argument.picture, caption=f"excludes {len(cells)} cells")
-            for argument, cells in found.colourings
-            if argument.picture
-        ]
-        _save(pictures, picture)
+    _save(found.pictures if picture else [], picture)
     return ANSWERED
 
 
@@ -148,6 +145,13 @@ def prove(model: Model, options: dict[str, Any], as_json: bool, picture: str | N
     """Prove that there is no solution. If there is one, show it and exit with status 1."""
     result = _asked(calls.prove, model, options)
     status = _report(model, result, as_json, picture)
+    if result.solution and model.has_objective:
+        way = model.to_be_counted if isinstance(model, Puzzle) else ""
+        _echo(
+            "prove ignores the objective. For the optimum and its argument, use solve --why.",
+            way and f"Or, to have no objective, {way}.",
+            err=True,
+        )
     return status or (CHECK_FAILED if result.solution else ANSWERED)
 
 

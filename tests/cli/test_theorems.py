@@ -34,7 +34,7 @@ def test_sequence(ferz):
     [
         ("classify", "at least one piece"),
         ("classify --piece T4:3", "number of copies"),
-        ("classify --piece Y5 --save a.txt", "must end in .zip"),
+        ("classify --piece Y5 --save a.txt", "saved as .zip, .md or .tex"),
         ("classify --piece Y5 --picture a.gif", ".pdf or .tex"),
         ("sequence knight 3xN --no-flip", "does not apply"),
         ("sequence pawns 3xN", "choose from"),
