@@ -146,7 +146,8 @@ class Theorem:
 
     def __str__(self) -> str:
         primes = (f"{name}: {wording.sizes_text(own)}." for name, own in self._listed().items())
-        paragraphs = map(wording.wrapped, [self.statement, *primes, *self.reasons])
+        gluing = [wording.GLUING] * bool(self._listed())
+        paragraphs = map(wording.wrapped, [self.statement, *primes, *gluing, *self.reasons])
         drawn = side_by_side(drawn_pieces(self.pieces))
         return "\n\n".join(filter(None, [drawn, *paragraphs]))
 
@@ -184,6 +185,7 @@ class Theorem:
         for name, own in self._tiled().items():
             passages.append(Passage([f"{name}: {wording.sizes_text(self._listed()[name])}."]))
             passages += (Passage([], [each]) for each in own)
+        passages.append(Passage([wording.GLUING] * bool(self._listed())))
         for prose, *table in map(str.splitlines, self.reasons):
             passages += [Passage([prose]), Passage([], [_weights(table)] if table else [])]
         return Argument(passages)

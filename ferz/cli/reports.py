@@ -45,12 +45,18 @@ def solutions_text(number: int) -> str:
     return f"{in_decimal(number)} solution{'s' * (number != 1)}"
 
 
-def heading(model: Model, with_board: bool) -> str:
-    """A puzzle's title, and its board and pieces as they were read."""
+def heading(model: Model, with_board: bool, argument: Argument | None = None) -> str:
+    """A puzzle's title, and its board and pieces as they were read, ahead of any argument."""
     if not isinstance(model, Puzzle):
         return ""
     pictures = (each for each in model.setting() if with_board or each.board is not model.board)
-    return "\n".join([model.title, *map(_captioned, pictures)])
+    return "\n".join([model.title, *_not_in(argument, pictures)])
+
+
+def _not_in(argument: Argument | None, setting: Iterable[Picture]) -> list[str]:
+    """The drawings, but for those of pieces that the argument draws itself."""
+    drawn = [each.marks for each in argument.pictures] if argument else []
+    return [_captioned(each) for each in setting if not (each.caption and each.marks in drawn)]
 
 
 def _captioned(picture: Picture) -> str:
@@ -118,10 +124,9 @@ def _named(cells: Iterable[Cell]) -> list[str]:
 def free_cells_text(found: FreeCells) -> str:
     parts = [f"The cells that can be left free: {' '.join(_named(found.tilings)) or 'none'}"]
     parts += [f"{cell} free:\n{tiling}" for cell, tiling in found.tilings.items()]
-    for argument, cells in found.colourings:
-        parts.append(
-            f"{argument.text(_in_colour())}\nThis excludes {counted(len(cells), 'more cell')}."
-        )
+    for at, (argument, cells) in enumerate(found.colourings):
+        excluded = counted(len(cells), "more cell" if at else "cell")
+        parts.append(f"{argument.text(_in_colour())}\nThis excludes {excluded}.")
     if found.searched:
         parts.append(
             f"Excluded too, but with no colouring to show: {' '.join(_named(found.searched))}"
@@ -200,7 +205,9 @@ def verified_text(checked: Verified) -> str:
     lines = [checked.claim, *(f"  {each}" for each in added[:ADDITIONS])]
     lines += [f"  and {len(added) - ADDITIONS:,} more"] * (len(added) > ADDITIONS)
     board = solution.puzzle.board if solution and solution.puzzle else None
-    lines += (_captioned(each) for each in checked.setting if each.board is not board)
+    lines += _not_in(
+        checked.argument, [each for each in checked.setting if each.board is not board]
+    )
     lines += [str(solution)] if solution else []
     lines += [checked.argument.text(_in_colour())] if checked.argument else []
     return "\n".join([*lines, f"verified; {_evidence_text(checked.evidence)}"])
