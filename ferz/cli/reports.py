@@ -33,6 +33,8 @@ MEANINGS = {
     Evidence.AGREEMENT: "a second engine agrees",
     Evidence.UNCONFIRMED: "one engine's word",
 }
+# How many of the constraints that were added to a puzzle are printed.
+ADDITIONS = 20
 
 
 def _evidence_text(evidence: Evidence) -> str:
@@ -199,15 +201,26 @@ def sequence_json(found: CountSequence) -> dict[str, Any]:
 def verified_text(checked: Verified) -> str:
     if checked.theorem:
         return f"{checked.theorem}\n\nverified; {_evidence_text(checked.evidence)}"
-    argument = f"{checked.argument.text(_in_colour())}\n" if checked.argument else ""
-    claim = "\n".join([checked.claim, *_not_in(checked.argument, checked.setting)])
-    return f"{claim}\n{argument}verified; {_evidence_text(checked.evidence)}"
+    added, solution = checked.additions, checked.solution
+    lines = [checked.claim, *(f"  {each}" for each in added[:ADDITIONS])]
+    lines += [f"  and {len(added) - ADDITIONS:,} more"] * (len(added) > ADDITIONS)
+    board = solution.puzzle.board if solution and solution.puzzle else None
+    lines += _not_in(
+        checked.argument, [each for each in checked.setting if each.board is not board]
+    )
+    lines += [str(solution)] if solution else []
+    lines += [checked.argument.text(_in_colour())] if checked.argument else []
+    return "\n".join([*lines, f"verified; {_evidence_text(checked.evidence)}"])
 
 
 def verified_json(checked: Verified) -> dict[str, Any]:
     names = ("status", "evidence", "objective", "up_to_symmetry", "puzzle", "claim")
     count = None if checked.count is None else in_decimal(checked.count)
     fields = {name: getattr(checked, name) for name in names} | {"backend": None, "count": count}
+    if checked.solution:
+        fields["solution"] = solution_json(checked.solution)
+    if checked.additions:
+        fields["additions"] = checked.additions
     return fields | theorem_json(checked.theorem) if checked.theorem else fields
 
 
