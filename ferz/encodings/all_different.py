@@ -11,7 +11,7 @@ from ferz.core.rows import Rows
 from ferz.encodings.comparisons import Comparisons
 from ferz.encodings.integers import Integers
 from ferz.encodings.registry import Propagation, encoding
-from ferz.encodings.sink import NO, YES, Sink
+from ferz.encodings.sink import NO, YES, Sink, check_literals
 
 FORWARD = Propagation.FORWARD
 
@@ -67,6 +67,8 @@ class Operands:
         >>> ferz.count(m, encodings={"all_different": "once-each"}).count
         6
         """
+        if self._sink.author:
+            check_literals(self._sink, [literals])
         lists = Ragged.of_matrix(np.atleast_2d(ints(literals)))
         self._comparisons.count(lists.keep(lists.items != NO), 1, exactly=False)
 

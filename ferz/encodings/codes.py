@@ -6,6 +6,7 @@ gets a block of variables of that size, and the code's literals are `placed` the
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ import numpy as np
 from ferz.core.errors import InputError, VerificationError
 from ferz.core.limits import PIECE, check_size
 from ferz.core.ragged import Ints, Mask, alike, ints
-from ferz.encodings.registry import Encoding
-from ferz.encodings.sink import NO, YES, Sink
+from ferz.encodings.registry import BUILT_IN, Encoding, author_of
+from ferz.encodings.sink import NO, YES, Sink, check_literals
 
 
 class Digit(NamedTuple):
@@ -120,8 +121,12 @@ def _written(encoding: Encoding, span: int, outer: Sink) -> Code:
     check_size(span + 1, encoding.max_values, "values of one integer", way_out)
     sink = Sink(deadline=outer.deadline, recipe=outer.recipe)
     made = encoding.write(sink, span + 1)
+    if (encoding.origin or encoding) not in BUILT_IN:
+        sink.author = author_of(encoding.family, encoding.name)
     try:
-        places = _places(made, span, sink.variables)
+        places = _places(made, span, sink)
+    except InputError:
+        raise
     except (TypeError, ValueError, IndexError):
         raise InputError(
             f"for {span + 1:,} values, the integer encoding {encoding.name!r} must return a list "
@@ -132,16 +137,16 @@ def _written(encoding: Encoding, span: int, outer: Sink) -> Code:
     return Code(encoding.name, span, sink.variables, places, sink.clauses())
 
 
-def _places(made: Sequence[Digit] | Sequence[Sequence[int]], span: int, size: int) -> list[Place]:
+def _places(made: Sequence[Digit] | Sequence[Sequence[int]], span: int, sink: Sink) -> list[Place]:
     places, weight = [], 1
     digits = [each for each in made if isinstance(each, Digit)] or [Digit(made)]  # type: ignore[arg-type]
     for spellings, at_least in digits:
         matrix = np.full((len(spellings), max(map(len, spellings))), YES)
+        if sink.author:
+            check_literals(sink, chain(*spellings, at_least), nested=False)
         for row, literals in zip(matrix, spellings, strict=True):
             row[: len(literals)] = literals
-        variables = np.abs(np.append(matrix, ints(at_least)))
-        foreign = (variables != YES) & ((variables < 1) | (variables > size))
-        if foreign.any() or len(matrix) < 2 or len(at_least) not in (0, len(matrix) - 1):
+        if len(matrix) < 2 or len(at_least) not in (0, len(matrix) - 1):
             raise ValueError
         places.append(Place(weight, matrix, ints(at_least)))
         weight *= len(matrix)

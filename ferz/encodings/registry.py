@@ -15,6 +15,7 @@ from typing import Any
 from ferz.core.errors import InputError, unknown_name
 from ferz.core.limits import whole_number
 from ferz.encodings.parameters import checked, is_literal, parameters_of, parsed, spelled
+from ferz.encodings.sink import written_by
 
 Write = Callable[..., Any]
 
@@ -119,9 +120,23 @@ def encoding(
     if "max_values" in traits:
         traits["max_values"] = whole_number(traits["max_values"], "max_values", 2)
     traits |= {"source": source, "propagation": Propagation(propagation)}
+    if traits.get("write_equation"):
+        traits["write_equation"] = _watched(family, name, traits["write_equation"])
     return lambda write: registered(
-        Encoding(family, name, write, parameters=parameters_of(write), **traits)
+        Encoding(
+            family, name, _watched(family, name, write), parameters=parameters_of(write), **traits
+        )
     )
+
+
+def author_of(family: str, name: str) -> str:
+    return f"the {family} encoding {name!r}"
+
+
+def _watched(family: str, name: str, write: Write) -> Write:
+    """A user's literals are checked. A cumulative encoding has none: it writes to a model."""
+    is_users = BUILT_IN and family != "cumulative"
+    return partial(written_by, author_of(family, name), write) if is_users else write
 
 
 def registered(new: Encoding) -> Encoding:

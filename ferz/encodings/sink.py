@@ -6,6 +6,7 @@ are held as int32 matrices, one clause a row.
 
 import math
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from ferz.core.recipe import DEFAULT, Recipe
 
 YES = 2**31 - 1
 NO = -YES
+WHOLE = frozenset({int, *(np.dtype(code).type for code in np.typecodes["AllInteger"])})
 
 
 def _common_shape(literals: tuple[Any, ...]) -> tuple[int, ...]:
@@ -53,6 +55,8 @@ class Sink:
         self._most = most
         self.variables, self.deadline, self.recipe = variables, deadline, recipe
         self.guard = guard
+        # Set while a user's encoding writes, whose literals are then checked.
+        self.author = ""
         self._unless = () if guard == YES else (-guard,)
         self._literals = self._unplaced = 0
         self._matrices: list[Ints] = []
@@ -64,6 +68,8 @@ class Sink:
         >>> ferz.encodings.sink.Sink(variables=4).fresh(3)
         array([5, 6, 7])
         """
+        if self.author and count < 0:
+            raise InputError(f"{self.author} asked for {count} new variables")
         self.expect(count)
         self.variables += int(count)
         return np.arange(self.variables - count + 1, self.variables + 1)
@@ -98,7 +104,10 @@ class Sink:
         [[-4, -1, 2], [-4, -1, 3]]
         """
         if literals and isinstance(literals[0], list | tuple):
-            raise InputError("a clause's literals are separate arguments: write sink.add(*clause)")
+            gave = f"{self.author} gave a list; " * bool(self.author)
+            raise InputError(
+                f"{gave}a clause's literals are separate arguments: write sink.add(*clause)"
+            )
         self.define(*self._unless, *literals)
 
     def define(self, *literals: Any) -> None:
@@ -112,7 +121,10 @@ class Sink:
         >>> np.vstack(sink.clauses()).tolist()
         [[-1, -2, 5]]
         """
-        if not any(isinstance(each, np.ndarray) for each in literals):
+        is_single = not any(isinstance(each, np.ndarray) for each in literals)
+        if self.author:
+            check_literals(self, literals, nested=not is_single)
+        if is_single:
             self._singles[len(literals)].append(literals)
             self._unplaced += len(literals) + 1
             if self._unplaced > self.recipe.piece:
@@ -123,10 +135,15 @@ class Sink:
         matrix = np.empty((*shape, len(literals)), np.int32)
         for column, each in enumerate(literals):
             matrix[..., column] = each
-        self.matrix(matrix.reshape(-1, len(literals)))
+        self._simplified(matrix.reshape(-1, len(literals)))
 
     def matrix(self, clauses: Ints) -> None:
         """Add each row as a clause, whatever the condition."""
+        if self.author:
+            check_literals(self, [clauses])
+        self._simplified(clauses)
+
+    def _simplified(self, clauses: Ints) -> None:
         if not clauses.size or (clauses.max() < YES and clauses.min() > NO):
             self._keep(clauses)
             return
@@ -153,6 +170,42 @@ class Sink:
     def clauses(self) -> list[Ints]:
         self._unplaced = 0
         for width, singles in self._singles.items():
-            self.matrix(np.array(singles, np.int32).reshape(len(singles), width))
+            self._simplified(np.array(singles, np.int32).reshape(len(singles), width))
         self._singles.clear()
         return self._matrices
+
+
+def check_literals(sink: Sink, literals: Iterable[Any], nested: bool = True) -> None:
+    """Any other number would index memory, or stand for another constraint's variable."""
+    top = sink.variables
+    for each in literals:
+        if type(each) in WHOLE:
+            if (each and -top <= each <= top) or each in (YES, NO):
+                continue
+            why = "0 is no variable" if each == 0 else "no such variable has been made"
+        elif isinstance(each, np.ndarray):
+            if each.dtype.kind in "iu":
+                each = each[(each == 0) | (each > top) | (each < -top)]
+            check_literals(sink, each.ravel().tolist(), nested=False)
+            continue
+        elif nested and isinstance(each, list | tuple | range):
+            check_literals(sink, each)
+            continue
+        else:
+            why = "it is not an integer"
+        shown = repr(each.item() if isinstance(each, np.generic) else each)
+        raise InputError(
+            f"{sink.author} gave the literal {shown:.60}, but {why}: use the literals that it is "
+            "given, those from sink.new() or sink.fresh(n), and their negations"
+        )
+
+
+def written_by(
+    author: str, write: Callable[..., Any], sink: Sink, /, *arguments: Any, **parameters: Any
+) -> Any:
+    """Run a user's encoding, which may call on another."""
+    outer, sink.author = sink.author, author
+    try:
+        return write(sink, *arguments, **parameters)
+    finally:
+        sink.author = outer
