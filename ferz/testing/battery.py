@@ -11,7 +11,7 @@ import numpy as np
 from ferz.api.calls import solutions
 from ferz.core.errors import TooLargeError, VerificationError, unknown_name
 from ferz.core.limits import whole_number
-from ferz.core.ragged import Ints
+from ferz.core.ragged import Ints, Mask
 from ferz.encodings.cnf import Cnf, encode
 from ferz.encodings.registry import FAMILIES, Encoding, named
 from ferz.language.model import Model
@@ -82,24 +82,26 @@ def _failure(encoding: Encoding, constraint: Any, problem: str) -> VerificationE
 def _check_small(encoding: Encoding, case: Case) -> None:
     model, constraint = _model(case)
     model.add(constraint)
-    _check_solutions(encoding, model, constraint, case.points[case.allowed])
+    _check_solutions(encoding, model, constraint, case)
     if problem := weakness(_encoded(encoding, model), case, encoding.propagation, []):
         raise _failure(encoding, constraint, problem)
     if encoding.family in (*SUMS, "integer") and 0 < case.points.shape[1] < 8:
         model, constraint = _model(case)
         # The condition is the first variable's being high, so that no solution is listed twice.
-        model.add((model["x"][0] == case.hi).implies(constraint))
+        model.add(implied := (model["x"][0] == case.hi).implies(constraint))
         allowed = case.allowed | (case.points[:, 0] != case.hi)
-        _check_solutions(encoding, model, constraint, case.points[allowed])
+        _check_solutions(encoding, model, implied, case._replace(allowed=allowed))
 
 
-def _check_solutions(encoding: Encoding, model: Model, constraint: Any, expected: Ints) -> None:
+def _check_solutions(encoding: Encoding, model: Model, constraint: Any, case: Case) -> None:
     listed = solutions(model, encodings={encoding.family: encoding.name}, confirm=False)
     try:
         found = {tuple(each["x"].tolist()) for each in listed}
     except VerificationError as error:
-        raise _failure(encoding, constraint, f"allows too much: {error}") from None
-    for lost in set(map(tuple, expected.tolist())) ^ found:
+        cnf = _encoded(encoding, model)
+        problem = not cnf.lazy and _misjudged(cnf, case, [([], case.points, case.allowed, "")])
+        raise _failure(encoding, constraint, problem or f"allows too much: {error}") from None
+    for lost in set(map(tuple, case.points[case.allowed].tolist())) ^ found:
         raise _failure(encoding, constraint, f"allows too little: it loses x = {list(lost)}")
 
 
@@ -129,6 +131,15 @@ def _check_large(encoding: Encoding, case: Case) -> int:
         trials.append(
             ([-condition[0]], broken, np.ones(len(broken), bool), " while its condition is false")
         )
+    if problem := _misjudged(cnf, case, trials) or weakness(
+        cnf, case, encoding.propagation, condition
+    ):
+        raise _failure(encoding, constraint, problem)
+    return cnf.clauses.literals
+
+
+def _misjudged(cnf: Cnf, case: Case, trials: list[tuple[list[int], Ints, Mask, str]]) -> str | None:
+    """A trial has literals to assume, points, which are allowed, and words for the assumption."""
     with closing(SatInstance(sat_solver("minisat22"), 0, with_proof=False)) as solver:
         for piece in cnf.clauses.pieces():
             solver.load(piece)
@@ -140,12 +151,8 @@ def _check_large(encoding: Encoding, case: Case) -> int:
                     pass
                 if (outcome is not False) != allowed:
                     fault = "too little: it loses" if allowed else "too much: it takes"
-                    raise _failure(
-                        encoding, constraint, f"allows {fault} x = {point.tolist()}{when}"
-                    )
-    if problem := weakness(cnf, case, encoding.propagation, condition):
-        raise _failure(encoding, constraint, problem)
-    return cnf.clauses.literals
+                    return f"allows {fault} x = {point.tolist()}{when}"
+    return None
 
 
 def _spelled(cnf: Cnf, case: Case, points: Ints) -> Iterator[list[int]]:

@@ -13,6 +13,7 @@ from ferz.encodings.cnf import Cnf
 from ferz.encodings.codes import Code
 from ferz.encodings.registry import Propagation
 from ferz.encodings.sink import YES
+from ferz.render.prose.grammar import both
 from ferz.solvers.sat_instance import SatInstance
 from ferz.solvers.sat_solvers import sat_solver
 from ferz.testing.cases import Case
@@ -80,18 +81,28 @@ def weakness(cnf: Cnf, case: Case, claim: Propagation, given: list[int]) -> str 
     true = propagated(cnf.clauses.matrices, true)
     going = ~(true[1:] & true[:0:-1]).any(axis=0)
 
-    def start(trial: int) -> dict[int, list[int]]:
-        narrowed = np.flatnonzero(~domains[:, trial].all(axis=1)).tolist()
-        return {at: values[domains[at, trial]].tolist() for at in narrowed}
+    def start(trial: int) -> str:
+        alike: dict[str, list[str]] = {}
+        for at in np.flatnonzero(~domains[:, trial].all(axis=1)).tolist():
+            alike.setdefault(_among(values, domains[at, trial]), []).append(f"x[{at}]")
+        parts = [f"{both(names, len(domains))} {state}" for state, names in alike.items()]
+        return f"does not propagate: with {', and '.join(parts) or 'nothing set'}"
 
     for trial in np.flatnonzero(going & ~left.any(axis=(0, 2))).tolist():
-        return f"propagates no conflict from x in {start(trial)}"
+        return f"{start(trial)}, no solution is left, but no conflict is found"
     for sign in (1, -1) if claim is not Propagation.CONFLICTS else ():
         forced = ~(left[owners] & (table != (sign > 0))[:, None]).any(axis=2)
         for at, trial in np.argwhere(going & forced & ~true[sign * own.items]).tolist():
-            narrower = values[left[owners[at], trial]].tolist()
-            return f"does not propagate x[{owners[at]}] in {narrower} from x in {start(trial)}"
+            state = _among(values, left[owners[at], trial])
+            return f"{start(trial)}, x[{owners[at]}] should become {state}"
     return None
+
+
+def _among(values: Ints, kept: Mask) -> str:
+    own = values[kept].tolist()
+    if len(own) != 1:
+        return f"limited to {own}"
+    return ("false", "true")[own[0]] if values.tolist() == [0, 1] else f"equal to {own[0]}"
 
 
 def _trials(case: Case, table: Mask, owners: Ints, claim: Propagation) -> tuple[Mask, Mask]:
