@@ -1,5 +1,6 @@
 """DIMACS CNF, with CryptoMiniSat's XOR lines and those of the model counting competition."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -133,6 +134,7 @@ def write_dimacs(export: Export) -> Iterator[str]:
     shown = (mapping.variables if over is None else mapping.variables.take(over)).items.tolist()
     yield f"c p show {' '.join(map(str, [*shown, 0]))}\n"
     yield from weighted
+    yield f"c encodings {json.dumps(cnf.encodings)}\n"
     yield from variable_lines(statement, mapping)
     yield from map(clause_lines, cnf.clauses.pieces())
 
