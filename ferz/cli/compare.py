@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ferz.cli.commands import ANSWERED, CLUSTER
+from ferz.cli.commands import ANSWERED, CLUSTER, INTERRUPTED
 from ferz.core.notation import printable
 from ferz.processes.executors import cluster
+from ferz.processes.program import terminating_as_interrupt
 
 if TYPE_CHECKING:
     from ferz.experiments import Study
@@ -82,11 +83,17 @@ def _run(
             f"worst case: {timedelta(seconds=math.ceil(worst / size))}, making {size} at a time"
         )
         return ANSWERED
-    with ExitStack() as stack:
-        executor, threads = stack.enter_context(cluster(address)) if address else (None, None)
-        results = study.run(
-            folder, workers=workers or threads, executor=executor, progress=True, check=False
-        )
+    try:
+        with terminating_as_interrupt(), ExitStack() as stack:
+            executor, threads = stack.enter_context(cluster(address)) if address else (None, None)
+            results = study.run(
+                folder, workers=workers or threads, executor=executor, progress=True, check=False
+            )
+    except KeyboardInterrupt:
+        total = len({run.key for run in study.runs})
+        saved = f"{total - len(study.pending(folder)):,} of {total:,} runs are saved in {folder}"
+        click.echo(f"\nferz: interrupted; {saved}, and the same command resumes", err=True)
+        return INTERRUPTED
     click.echo(
         f"{results}\n\n{results.made:,} runs were made. The report is {folder / 'report.html'}"
     )
