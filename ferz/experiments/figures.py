@@ -152,7 +152,8 @@ def _scaling(rows: list[Row], key: Key, limit: float) -> Iterator[Drawn]:
         scales = "log" if 0 < 20 * min(spread) <= max(spread) else "linear", "log"
         panels.append(Panel(family, axis, "median seconds", lines, scales, limit))
     caption = (
-        "The median over the seeds. Above the dotted line, half the runs or more are unsolved."
+        "The median seconds of the runs of each size. "
+        "Above the dotted line, half or more are unsolved."
     )
     return _stacked("scaling", caption, panels, key.legend)
 
@@ -189,14 +190,16 @@ def _growth(rows: list[Row], key: Key) -> Iterator[Drawn]:
             lines, labels = {}, {}
             for name, number in key.numbers.items():
                 lines[number] = points = one.points(groups[name], measure)
-                notes = [str(growth.fitted(*points) or ""), counted(failures(groups[name]))]
+                # At this size a tilde would pass for a minus sign.
+                fit = str(growth.fitted(*points) or "").replace("~", "about ")
+                notes = [fit, counted(failures(groups[name]))]
                 said = "; ".join(filter(None, notes))
                 labels[number] = elided(name, 70) + f" [{said}]" * bool(said)
             if any(values for values, _ in lines.values()):
                 panel = Panel(one.title, one.axis, measure, lines, ("log", "log"))
                 caption = (
                     f"{measure.title()} against {printable(one.axis)}, on logarithmic axes. In "
-                    "brackets is the fitted exponent, with a tilde where a power law fits loosely."
+                    "brackets is the exponent of a fitted power law."
                     + _first(len(series), MOST_SERIES, "series")
                 )
                 figure = charts.line_chart([panel], Legend(labels, key.remarks))

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from os.path import abspath
 from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING
@@ -22,7 +23,9 @@ TABLES = (
     "growth|series|variables|clauses|literals|propagation"
 )
 # No other name is removed: a user's copy of a table has our first line too.
-OWN = re.compile(rf"(solve|count|prove|encode)-(({FIGURES})(-\d+)?\.pdf|({TABLES})\.tex)")
+OWN = re.compile(
+    rf"(solve|count|prove|encode)-(({FIGURES})(-\d+)?(\.pdf|-figure\.tex)|({TABLES})\.tex)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +73,7 @@ def _html(report: Report, plots: Plots) -> str:
     return page.page(report.title, parts)
 
 
-def _latex(report: Report, plots: Plots) -> Iterator[tuple[str, bytes]]:
+def _latex(report: Report, plots: Plots, study: str) -> Iterator[tuple[str, bytes]]:
     bare = (
         f"% task: {section.task}\n{booktabs.bare(table)}\\medskip"
         for section in report.sections
@@ -81,16 +84,18 @@ def _latex(report: Report, plots: Plots) -> Iterator[tuple[str, bytes]]:
     parts = [r"\input{method}"]
     for section in report.sections:
         floats = {
-            table.name: booktabs.floats(table) for table in [*section.tables, *section.details]
+            table.name: booktabs.floats(table, study)
+            for table in [*section.tables, *section.details]
         }
         yield from (
             (f"{name}.tex", paper.file_of(paper.spaced(own))) for name, own in floats.items()
         )
         parts += [rf"\input{{{table.name}}}" for table in section.tables]
-        figures = [
-            paper.figure(f"{section.task}-{name}", plot.caption)
-            for name, plot in plots[section.task].items()
-        ]
+        figures = []
+        for name, plot in plots[section.task].items():
+            figure = paper.figure(stem := f"{section.task}-{name}", plot.caption, study)
+            yield f"{stem}-figure.tex", paper.file_of([figure])
+            figures.append(rf"\input{{{stem}-figure}}")
         parts += [*paper.spaced(figures), r"\clearpage"]
         parts += [rf"\input{{{table.name}}}\clearpage" for table in section.details]
     yield "report.tex", paper.document(report.title, parts)
@@ -107,7 +112,7 @@ def write(folder: Path, report: Report, plots: Plots, runs: str) -> None:
     files |= {
         f"{task}-{name}.pdf": plot.pdf for task, own in plots.items() for name, plot in own.items()
     }
-    files |= _latex(report, plots)
+    files |= _latex(report, plots, paper.label_of(Path(abspath(folder)).name))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         present = [path for path in folder.iterdir() if path.is_file()]

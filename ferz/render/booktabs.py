@@ -5,19 +5,17 @@ would leave the names too little go on in another tabular, and lines past a page
 Widths are estimated from Computer Modern, which is wider than Times and Libertine.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count, product
 from math import ceil
-from os.path import commonprefix
 from statistics import fmean
 from string import ascii_uppercase
 from unicodedata import normalize
 
 from ferz.render.latex import portable_text
-from ferz.render.table import Cell, Line, Table, groups
+from ferz.render.table import Cell, Line, Table, groups, shared_start
 from ferz.render.wrapping import elided, pieces, wrapped
 
 # In points: one of article's two columns and both, and the room that long names are given in each.
@@ -221,12 +219,8 @@ def bare(table: Table) -> str:
 
 def _factored(table: Table) -> Table:
     """With the words that begin every name, such as `sat amo=`, moved into the heading."""
-    names = {line.name for line in table.lines if not line.is_total}
-    start = re.sub(r"[^ =]*$", "", commonprefix([name[:-1] for name in names]))  # noqa: RUF071
-    # Under `sum n=...`, the name `8 k=2` would be a riddle.
-    if any("=" in name.removeprefix(start).partition(" ")[2] for name in names):
-        start = start[: start.rfind(" ") + 1]
-    if len(names) < 2 or not 0 < _width(start) < COLUMN / 2:
+    start = shared_start(line.name for line in table.lines if not line.is_total)
+    if not 0 < _width(start) < COLUMN / 2:
         return table
     lines = [replace(line, name=line.name.removeprefix(start)) for line in table.lines]
     return replace(table, header=[f"{start}...", *table.header[1:]], lines=lines)
@@ -242,7 +236,14 @@ def _fitted(table: Table) -> tuple[Table, list[Band], str]:
     return table, _bands(table, columns, PAGE), "table*"
 
 
-def floats(table: Table) -> list[str]:
+def _labels(study: str, name: str) -> str:
+    """The label that lacks the study's name goes to the first table of a document to ask for it."""
+    taken = rf"\csname ferz:{name}\endcsname"
+    short = rf"\label{{tab:{name}}}\expandafter\gdef{taken}{{}}"
+    return rf"\label{{tab:{study}-{name}}}\expandafter\ifx{taken}\relax{short}\fi"
+
+
+def floats(table: Table, study: str) -> list[str]:
     table, bands, kind = _fitted(table)
     pages: list[list[str]] = []
     used = MOST_LINES
@@ -255,7 +256,7 @@ def floats(table: Table) -> list[str]:
     found = []
     for at, page in enumerate(pages):
         caption = f"{table.title}, continued." if at else f"{table.title}. {table.caption}"
-        label = table.name + f"-{at + 1}" * bool(at)
-        head = rf"\caption{{{breakable(caption)}}}\label{{tab:{label}}}\smallskip"
+        labels = _labels(study, table.name + f"-{at + 1}" * bool(at))
+        head = rf"\caption{{{breakable(caption)}}}{labels}\smallskip"
         found.append("\n".join([rf"\begin{{{kind}}}[tp]", head, _body(page), rf"\end{{{kind}}}"]))
     return found

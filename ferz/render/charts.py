@@ -18,6 +18,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from ferz.core.notation import printable
+from ferz.render.table import shared_start
 from ferz.render.wrapping import elided, wrapped
 
 # Okabe and Ito's colours, less the yellow. Markers and dashes tell the lines apart without them.
@@ -130,10 +131,16 @@ def _style(number: int) -> dict[str, Any]:
 
 def _entries(legend: Legend) -> tuple[list[tuple[float, int, Any, list[str]]], int]:
     """Where each goes (inches across, lines down), its style and its text; and the lines in all."""
-    texts = {key: _fitted(name, WIDTH - SAMPLE - 0.05, 2) for key, name in legend.labels.items()}
+    start = shared_start(name for key, name in legend.labels.items() if key != REFERENCE)
+    heading = _fitted(f"{start}...", WIDTH - 0.1, 2) if start else []
+    texts = {
+        key: _fitted(name.removeprefix(start * (key != REFERENCE)), WIDTH - SAMPLE - 0.05, 2)
+        for key, name in legend.labels.items()
+    }
     narrow = all(_width(" ".join(each)) < WIDTH / 2 - SAMPLE - 0.03 for each in texts.values())
     column = -(-len(texts) // 2) if narrow else len(texts)
-    found, downs = [], [0, 0]
+    found: list[tuple[float, int, Any, list[str]]] = [(0, 0, {}, heading)]
+    downs = [len(heading)] * 2
     for at, (key, lines) in enumerate(texts.items()):
         found.append((at // column * WIDTH / 2, downs[at // column], _style(key), lines))
         downs[at // column] += len(lines)

@@ -1,5 +1,6 @@
 """The LaTeX files of a report: parts for a paper, and a document that inputs them all."""
 
+import re
 from collections.abc import Iterable, Sequence
 from textwrap import fill
 
@@ -33,12 +34,22 @@ def spaced(floats: Sequence[str]) -> list[str]:
     ]
 
 
-def figure(name: str, caption: str) -> str:
+def label_of(folder: str) -> str:
+    """What a results folder's labels begin with, in characters that any label may have."""
+    words = re.findall(r"\w+", folder.removesuffix(".results"))
+    return "-".join(words).encode("ascii", "backslashreplace").decode().replace("\\", "")
+
+
+def figure(name: str, caption: str, study: str) -> str:
+    """Its PDF is looked for beside the file that is input, wherever that has been moved."""
     return "\n".join(
         [
             r"\begin{figure}[tp]\centering",
-            rf"\includegraphics[width=\linewidth,height=.85\textheight,keepaspectratio]{{{name}}}",
-            rf"\caption{{{breakable(caption)}}}\label{{fig:{name}}}",
+            r"\providecommand{\CurrentFilePath}{}%",
+            r"\edef\ferzfolder{\if\relax\CurrentFilePath\relax\else\CurrentFilePath/\fi}%",
+            r"\includegraphics[width=\linewidth,height=.85\textheight,keepaspectratio]"
+            rf"{{\ferzfolder {name}.pdf}}",
+            rf"\caption{{{breakable(caption)}}}\label{{fig:{study}-{name}}}",
             r"\end{figure}",
         ]
     )

@@ -1,8 +1,10 @@
 """A table as plain data, which the terminal, a page and LaTeX each show in their way."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
+from os.path import commonprefix
 
 from ferz.render.terminal import table as aligned
 
@@ -50,6 +52,16 @@ def as_text(table: Table) -> str:
     for group, own in groups(table.lines):
         parts += [*[f"{group}:"] * bool(group), *islice(texts, len(own))]
     return "\n".join(parts)
+
+
+def shared_start(every: Iterable[str]) -> str:
+    """The words that begin each of two or more names, such as `sat amo=`."""
+    names = set(every)
+    start = re.sub(r"[^ =]*$", "", commonprefix([name[:-1] for name in names]))  # noqa: RUF071
+    # Under `sum n=...`, the name `8 k=2` would be a riddle.
+    if any("=" in name.removeprefix(start).partition(" ")[2] for name in names):
+        start = start[: start.rfind(" ") + 1]
+    return start if len(names) > 1 else ""
 
 
 def groups(lines: Sequence[Line]) -> Iterator[tuple[str, list[Line]]]:

@@ -161,7 +161,8 @@ def test_a_fault_is_marked_everywhere_and_wins_nowhere(tmp_path, drawn, mark, ba
     bad, good, _, best = results.summaries["solve"]
     assert (bad.solved, bad.par2, bad.ratio, bad.verdict) == (0, 120, None, mark)
     assert (best.par2, good.verdict) == (good.par2, "no baseline" * (baseline == "bad"))
-    latex = [path.read_text() for path in tmp_path.glob("*.tex") if path.stem != "report"]
+    parts = (path for path in tmp_path.glob("*.tex") if not path.stem.endswith("-figure"))
+    latex = [path.read_text() for path in parts if path.stem != "report"]
     html = re.findall("<table.*?</table>", (tmp_path / "report.html").read_text(), re.DOTALL)
     terminal = [part for part in str(results).split("\n\n") if "\nconfiguration " in part]
     assert (len(latex), len(html), len(terminal)) == (14, 12, 5)
