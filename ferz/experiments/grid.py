@@ -37,11 +37,13 @@ Formulations = dict[str, Any]
 @dataclass(frozen=True, slots=True, eq=False)
 class Instance:
     name: str
-    # The name without the parameter that varies last, and that parameter's value.
+    # As the study names it, or else the name without the parameter that is the scale.
     family: str
     scale: Any
     tasks: tuple[str, ...]
+    # Those that tell it apart in a plot, and what its name there begins with, if not as its own.
     parameters: Mapping[str, Any]
+    source: str | None
     # By the name of the formulation.
     builders: Mapping[str, Callable[[], Model]]
 
@@ -122,7 +124,8 @@ def instances(
         raise InputError(f"an instance needs just one of: {', '.join(SOURCES)}{unless}")
     kind, tasks = "".join(kinds), tasks_of(given.pop("tasks", tasks))
     source = given.pop(kind, None)
-    own: Any = None
+    own: Any = sources.function(source) if kind == "function" else None
+    family = _family(given, [own, *formulations.values()])
     # The first words of the instance's name and of its family's, and what comes before keywords.
     starts: list[tuple[str, str, tuple[Path, ...]]] = [("", "", ())]
     if kind == "files":
@@ -133,7 +136,6 @@ def instances(
         check_keys(given, [*_puzzle_keys(source), "tasks"], f"parameter of {source}")
         own, starts = partial(_puzzle, source, sources.folder), [(source, source, ())]
     elif kind == "function":
-        own = sources.function(source)
         starts = [(title := _title(own), title, ())]
         _check_keywords(given, title, own)
     for name, function in formulations.items():
@@ -141,12 +143,14 @@ def instances(
             _check_keywords(given, name, function)
     varying = [key for key, value in given.items() if len(alternatives(value, key)) > 1]
     scaled = "size" if "size" in varying else varying[-1] if varying else ""
+    if family:
+        scaled = family.get("size", "size")
     for (title, group, arguments), values in product(starts, _combinations(given)):
         words = {
-            key: str(value) if key == "size" and title else f"{key}={value}"
-            for key, value in values.items()
+            key: str(value) if key == "size" and title and not at else f"{key}={value}"
+            for at, (key, value) in enumerate(values.items())
         }
-        name, family = (
+        name, rest = (
             " ".join([first, *(w for key, w in words.items() if key != left)]).strip() or unnamed
             for first, left, unnamed in [(title, "", "instance"), (group, scaled, "instances")]
         )
@@ -155,7 +159,30 @@ def instances(
             model: partial(function or own, *arguments, **keywords)
             for model, function in formulations.items()
         }
-        yield Instance(name, family, values.get(scaled), tasks, values, builders)
+        label, scale = family.get("name"), values.get(scaled)
+        plotted = {key: value for key, value in values.items() if key == scaled or not family}
+        yield Instance(name, label or rest, scale, tasks, plotted, label, builders)
+
+
+def _family(given: dict[str, Any], functions: list[Any]) -> Mapping[str, str]:
+    """It takes the key `family` out of a table, unless that is meant for one of the functions."""
+    value = given.get("family")
+    is_ours = isinstance(value, Mapping) and "from" not in value
+    if value is None or (not is_ours and any(_takes(f, "family") for f in functions if f)):
+        return {}
+    del given["family"]
+    family: Mapping[str, Any] = value if isinstance(value, Mapping) else {"name": value}
+    check_keys(family, ["name", "size"], "key of family")
+    if not (isinstance(family.get("name"), str) and family["name"]):
+        raise InputError('a family needs one name, as in family = { name = "cover", size = "n" }')
+    if "size" in family and family["size"] not in list(given):
+        raise unknown_name("size of the family", family["size"], given)
+    return family
+
+
+def _takes(function: Any, keyword: str) -> bool:
+    known = inspect.signature(function).parameters
+    return keyword in known or any(each.kind is each.VAR_KEYWORD for each in known.values())
 
 
 def _title(function: Any) -> str:
@@ -165,8 +192,8 @@ def _title(function: Any) -> str:
 
 
 def _check_keywords(given: Mapping[str, Any], title: str, function: Any) -> None:
-    known = inspect.signature(function).parameters
-    if not any(each.kind is each.VAR_KEYWORD for each in known.values()):
+    if not all(_takes(function, key) for key in given):
+        known = inspect.signature(function).parameters
         check_keys(given, [*known, "tasks"], f"parameter of {title}")
 
 

@@ -21,7 +21,7 @@ LOOSE = 1.15
 
 @dataclass(frozen=True, slots=True)
 class Series:
-    """Runs on instances that differ in one numeric parameter alone."""
+    """Runs on instances that differ in one numeric parameter, and perhaps as replicates."""
 
     source: str
     parameter: str
@@ -90,14 +90,18 @@ def all_series(rows: list[Row]) -> list[Series]:
     found: dict[tuple[str, str, bool, str], Series] = {}
     for instance, own in grouped(rows, "instance").items():
         parameters = own[0].get("parameters") or {}
-        source = _source(instance, parameters)
+        source = own[0].get("source") or _source(instance, parameters)
         for name, value in parameters.items():
             if (magnitude(value) or 0) > 0:
                 fixed = {key: each for key, each in parameters.items() if key != name}
                 # The board 8 is not one of 8 cells, so it shares no axis with 6x8.
                 key = source, name, isinstance(value, str), repr(sorted(fixed.items()))
                 found.setdefault(key, Series(source, name, fixed, [])).rows.extend(own)
-    return [each for each in found.values() if len(grouped(each.rows, "instance")) > 1]
+    return [
+        each
+        for each in found.values()
+        if len({row["parameters"][each.parameter] for row in each.rows}) > 1
+    ]
 
 
 def leading(series: list[Series]) -> list[Series]:
