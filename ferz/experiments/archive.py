@@ -8,6 +8,7 @@ import json
 import lzma
 import os
 import pickle
+import re
 import shutil
 import sys
 import weakref
@@ -204,6 +205,19 @@ def listed_runs(folder: Path) -> list[Listed] | None:
         return _member(archive, RUNS, list[Listed])
 
 
+def settings_of(folder: Path) -> dict[str, Any]:
+    """As plain data, so none of the folder's code is run. Empty if they are not recorded."""
+    if not (folder / ARCHIVE).exists():
+        return {}
+    with _opened(folder) as archive:
+        return _member(archive, MANIFEST, Manifest).settings
+
+
+def identity(instance: str) -> tuple[str, ...]:
+    """The same in any order of the keywords, and whether a size is written `size=6` or just `6`."""
+    return tuple(sorted(re.split(r" (?=\w+=|\d[\dx]*(?: |$))", instance.replace(" size=", " "))))
+
+
 class Unpacked:
     """A results folder's study, in a temporary folder that lasts as long as this does."""
 
@@ -239,9 +253,10 @@ class Unpacked:
 
     def compare(self, runs: list[Listed]) -> None:
         """Warn if a model is not what it was, as when it is random or reads a file not kept."""
-        before = {(each.instance, each.configuration): each.statement for each in self._runs}
+        before = {(identity(e.instance), e.configuration): e.statement for e in self._runs}
         for each in runs:
-            if before.get((each.instance, each.configuration)) not in (None, each.statement):
+            earlier = before.get((identity(each.instance), each.configuration))
+            if earlier not in (None, each.statement):
                 name = printable(each.instance)
                 return log.warning("ferz: the model of %s is not the one first run", name)
 

@@ -1,7 +1,7 @@
 """Two results folders held against each other. None of the code that they hold is run."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
@@ -11,9 +11,9 @@ from msgspec.structs import asdict
 
 from ferz.core.errors import InputError, VerificationError
 from ferz.core.notation import printable
-from ferz.experiments.archive import listed_runs
-from ferz.experiments.faults import disagreeing, said
-from ferz.experiments.statistics import SHORTEST
+from ferz.experiments.archive import identity, listed_runs, settings_of
+from ferz.experiments.faults import disagreeing, judged, said
+from ferz.experiments.statistics import SHORTEST, grouped, summaries
 from ferz.experiments.store import DATABASE, ENDED, NAMED, Row, stored_rows
 from ferz.formats.files import PathLike
 from ferz.render.prose.grammar import counted
@@ -21,6 +21,8 @@ from ferz.render.terminal import table
 
 # The most lines of one kind that are printed.
 SHOWN = 10
+RATIOS = """A time ratio below 1 means that the second folder's runs are quicker. It is a geometric
+mean over the runs that ended in both, so it leaves out any that timed out in either."""
 
 
 class RunName(NamedTuple):
@@ -42,6 +44,18 @@ class Difference(NamedTuple):
         return f"{self.run}: {self.first}, against {self.second}"
 
 
+class Verdicts(NamedTuple):
+    task: str
+    configuration: str
+    baseline: str
+    first: str
+    second: str
+
+    def __str__(self) -> str:
+        who = f"{self.task} by {self.configuration}, against {self.baseline}"
+        return f"{who}: {self.first} became {self.second}"
+
+
 class Timing(NamedTuple):
     task: str
     configuration: str
@@ -60,6 +74,7 @@ class Comparison:
     - `answers`: those that cannot both be right, and runs whose answer failed its check in just one
     - `statuses`: other runs that ended in different ways, such as one that timed out in just one
     - `models`, `formulas`: runs whose instance is another model, and others whose formula differs
+    - `verdicts`: configurations that the two reports judge differently against one baseline
     - `times`, `versions`, `hardware`: how the times compare, and what they were measured with
     """
 
@@ -69,13 +84,19 @@ class Comparison:
     statuses: list[Difference]
     models: list[Difference]
     formulas: list[Difference]
+    verdicts: list[Verdicts]
     times: list[Timing]
     versions: tuple[list[str], list[str]]
     hardware: tuple[list[str], list[str]]
     only_in: tuple[list[RunName], list[RunName]]
 
     def check(self) -> None:
-        """Raise `VerificationError` if any answers differ."""
+        """Raise `VerificationError` if any answers differ, and `InputError` if no run is shared."""
+        if not self.shared:
+            raise InputError(
+                "{} and {} have no run in common: runs are paired by instance, task, "
+                "configuration and seed".format(*self.folders)
+            )
         if self.answers:
             first = printable(str(self.answers[0]))
             raise VerificationError(f"answers differ in {_runs(len(self.answers))}, as in {first}")
@@ -88,6 +109,9 @@ class Comparison:
                 parts.append(_listed(f"The {what} differ in {_runs(len(found))}:", found))
             elif self.shared:
                 parts[0].append(f"No {what} differ.")
+        if self.verdicts:
+            heading = f"{counted(len(self.verdicts), 'verdict')} changed:"
+            parts.append(_listed(heading, self.verdicts))
         for folder, own in zip(self.folders, self.only_in, strict=True):
             parts += [_listed(f"Only {folder} has {_runs(len(own))}:", own)] * bool(own)
         if self.times:
@@ -98,7 +122,7 @@ class Comparison:
                 for *names, runs, ended, ratio in self.times
             ]
             parts.append(table(header, cells).splitlines())
-            parts.append(["A time ratio below 1 means that the second folder's runs are quicker."])
+            parts.append(RATIOS.splitlines())
         for what, (one, other) in [("versions", self.versions), ("hardware", self.hardware)]:
             sides = (
                 [("both", one)] if one == other else zip(self.folders, (one, other), strict=True)
@@ -111,7 +135,7 @@ def _runs(number: int) -> str:
     return counted(number, "run")
 
 
-def _listed(heading: str, items: list[Difference] | list[RunName]) -> list[str]:
+def _listed(heading: str, items: Sequence[object]) -> list[str]:
     more = [f"  and {len(items) - SHOWN:,} more"] * (len(items) > SHOWN)
     return [heading, *(f"  {each}" for each in items[:SHOWN]), *more]
 
@@ -128,6 +152,15 @@ def compare_folders(first: PathLike, second: PathLike) -> Comparison:
     (1, [], [], None)
     """
     ones, others = sides = _rows(Path(first)), _rows(Path(second))
+    # An instance that only the second names may be one of the first's, spelled in another way.
+    mine, theirs = ({name.instance for name in each} for each in sides)
+    spelled = {identity(str(each)): each for each in theirs - mine}
+    renamed = {each: spelled.pop(identity(str(each)), each) for each in mine - theirs}
+    ones = {
+        name._replace(instance=renamed.get(name.instance, name.instance)): row
+        for name, row in ones.items()
+    }
+    before, after = _verdicts(Path(first), ones), _verdicts(Path(second), others)
     pairs = {name: (row, others[name]) for name, row in ones.items() if name in others}
 
     def differing(
@@ -151,6 +184,11 @@ def compare_folders(first: PathLike, second: PathLike) -> Comparison:
         formulas=differing(
             lambda a, b: _unlike("formula")(a, b) and not _unlike("statement")(a, b), _formula
         ),
+        verdicts=[
+            Verdicts(*who, verdict, after[who])
+            for who, verdict in before.items()
+            if pairs and after.get(who, verdict) != verdict
+        ],
         times=_timings(pairs),
         versions=seen("versions"),
         hardware=seen("hardware"),
@@ -167,6 +205,25 @@ def _rows(folder: Path) -> dict[RunName, Row]:
     else:
         rows = [stored[each.key] | asdict(each) for each in listed if each.key in stored]
     return {RunName._make(map(row.get, NAMED)): row for row in rows}
+
+
+def _verdicts(folder: Path, runs: dict[RunName, Row]) -> dict[tuple[str, str, str], str]:
+    """By task, configuration and baseline. A study that was cut short has none."""
+    settings = settings_of(folder)
+    limit, named = settings.get("time_limit"), settings.get("baseline")
+    if not (isinstance(limit, int | float) and limit > 0):
+        return {}
+    if len(runs) != len(listed_runs(folder) or ()):
+        return {}
+    rows = judged([row | {"model": row["statement"], "backend": None} for row in runs.values()])
+    found = {}
+    for task, own in grouped(rows, "task").items():
+        baseline = str(named or own[0]["configuration"])
+        if task != "encode" and baseline in grouped(own, "configuration"):
+            for each in summaries(own, limit, baseline):
+                if each.verdict:
+                    found[task, each.name, baseline] = each.verdict
+    return found
 
 
 def _unlike(column: str) -> Callable[[Row, Row], bool]:

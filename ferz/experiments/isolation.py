@@ -4,19 +4,21 @@ import math
 import resource
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from time import monotonic
 from typing import Any
 
 import cloudpickle
+import psutil
 
 from ferz.core.errors import InputError, VerificationError
 from ferz.encodings.registry import Encoding, adopt
 from ferz.experiments.anytime import Trace
 from ferz.experiments.fingerprints import hardware, versions
 from ferz.experiments.imports import Imports
+from ferz.experiments.sources import place_of
 from ferz.experiments.store import ENCODED, ENDED, Row
 from ferz.experiments.trial import UNMEASURED, Trial, run_trial
 from ferz.language.model import Model
@@ -55,7 +57,8 @@ def isolated(payload: bytes, imports: Imports, trial: Trial, scratch: str | None
         trim()
         child = started(partial(_run, payload, imports, trial, scratch), group=True)
         try:
-            ending = _watch(child, trial, row, trace)
+            if ending := _watch(child, trial, row, trace):
+                row["cpu_seconds"] = _cpu_of_programs(child)
         finally:
             remains = child.kill()
     if "dead_ends" in row:
@@ -88,7 +91,8 @@ def _run(payload: bytes, imports: Imports, trial: Trial, scratch: str | None, pi
         tell(failure="memout", finished=True)
     except BaseException as error:
         status = "refused" if isinstance(error, InputError) else "crash"
-        tell(failure=status, note=f"{type(error).__name__}: {error}", finished=True)
+        note = f"{type(error).__name__}: {error}{place_of(error)}"
+        tell(failure=status, note=note, finished=True)
 
 
 def _watch(child: Child, trial: Trial, row: Row, trace: Trace) -> str | None:
@@ -126,6 +130,14 @@ def _watch(child: Child, trial: Trial, row: Row, trace: Trace) -> str | None:
     return None
 
 
+def _cpu_of_programs(child: Child) -> float:
+    """Of those still running, such as an outside solver. The child's own usage will lack it."""
+    with suppress(psutil.Error):
+        programs = psutil.Process(child.pid).children(recursive=True)
+        return float(sum(sum(each.cpu_times()[:4]) for each in programs))
+    return 0.0
+
+
 def _completed(row: Row, ending: str | None, remains: tuple[int, Any] | None, trial: Trial) -> Row:
     row.pop("finished", None)
     status, usage = remains or ("unknown", None)
@@ -140,13 +152,14 @@ def _completed(row: Row, ending: str | None, remains: tuple[int, Any] | None, tr
         ending = failure = None
     peak = max(row.get("peak_bytes", 0), usage.ru_maxrss * RSS_UNIT if usage else 0)
     row["peak_bytes"] = max(0, peak - row.pop("base_bytes", 0))
-    row["cpu_seconds"] = usage and usage.ru_utime + usage.ru_stime
+    row["cpu_seconds"] = usage and usage.ru_utime + usage.ru_stime + row.get("cpu_seconds", 0)
+    is_late = row.get("encode_seconds", 0) + row.get("solve_seconds", 0) > trial.time_limit
     if ending in ("timeout", "memout") and "status" in row and trial.task != "prove":
-        row["note"], ending = f"the proof went unchecked: {ending}", None
+        row["note"], ending = None if is_late else f"the proof went unchecked: {ending}", None
     if not (ending := ending or failure) and row["status"] != "wrong":
         # A proof is checked after the answer, unless shortcuts mix that with the search.
         checked_later = "proof_bytes" in row and not trial.configuration.shortcuts
-        if row.get("encode_seconds", 0) + row.get("solve_seconds", 0) > trial.time_limit:
+        if is_late:
             ending = "timeout"
         elif row["peak_bytes"] > trial.memory_limit and not checked_later:
             ending = "memout"

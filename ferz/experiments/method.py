@@ -1,9 +1,10 @@
 """The paragraph of method: what was run, on what, and how it is measured."""
 
 from collections.abc import Iterator
+from statistics import median
 
 from ferz.core.notation import printable
-from ferz.experiments.statistics import grouped, samples, why_excluded
+from ferz.experiments.statistics import STARVED, grouped, samples, starved, why_excluded
 from ferz.experiments.store import Row
 from ferz.render.prose.grammar import both, counted
 from ferz.solvers.engines import SAT
@@ -61,6 +62,11 @@ def _setting(rows: list[Row], limit: float) -> Iterator[str]:
         yield f"The SAT solver was PySAT's {DEFAULT}, unless a configuration names another."
     for versions, hardware in grouped(rows, "versions", "hardware"):
         yield f"Measured with {versions} on {hardware}."
+    if kept_waiting := starved(rows, limit):
+        yield (
+            f"In {counted(len(kept_waiting), 'run')}, CPU time was under {STARVED:.0%} of wall "
+            f"time (median {median(share for _, share in kept_waiting):.0%}), as on a busy machine."
+        )
 
 
 def _measures(by_task: dict[str, list[Row]], baseline: str, optimises: bool) -> Iterator[str]:

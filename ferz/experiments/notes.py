@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from ferz.core.notation import printable
 from ferz.experiments.faults import FAULTS, described
-from ferz.experiments.statistics import grouped
+from ferz.experiments.statistics import grouped, starved
 from ferz.experiments.store import Row
-from ferz.render.prose.grammar import both
+from ferz.render.prose.grammar import both, counted
 
 MOST_NOTES, MOST_NAMES, FAULTS_EACH = 10, 8, 2
 
@@ -60,6 +60,17 @@ def _troubles(rows: list[Row]) -> Iterator[str]:
     for (status, _), own in grouped(noted, "status", "kind").items():
         example = "such as " * (len(grouped(own, "note")) > 1)
         yield f"{_names(own)}, {status}: {example}{own[0]['note']}"
+
+
+def busy_machine(rows: list[Row], limit: float) -> Iterator[str]:
+    if kept_waiting := starved(rows, limit):
+        late = sum(row["status"] == "timeout" for row, _ in kept_waiting)
+        among = f", including {counted(late, 'time-out')}," * bool(late)
+        yield (
+            f"The machine seems to have been busy: {counted(len(kept_waiting), 'run')}{among} got "
+            "much less CPU time than wall time. Before you trust the times, run the study into a "
+            "new folder on an idle machine, or with fewer workers."
+        )
 
 
 def notes(rows: list[Row]) -> list[str]:

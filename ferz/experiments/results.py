@@ -12,7 +12,7 @@ from ferz.core.notation import printable
 from ferz.experiments import faults, objectives, report, size_tables, statistics, tables
 from ferz.experiments.cells import exclusions
 from ferz.experiments.method import paragraph
-from ferz.experiments.notes import first_faults, notes
+from ferz.experiments.notes import busy_machine, first_faults, notes
 from ferz.experiments.objectives import Progress
 from ferz.experiments.report import Report, Section
 from ferz.experiments.statistics import Summary, grouped
@@ -126,8 +126,8 @@ class Results:
             for task, rows in self._by_task.items()
         ]
         method = paragraph(self.rows, self.time_limit, self.baseline, bool(self._progress))
-        title = printable(self.name)
-        return Report(title, first_faults(self.rows), sections, notes(self.rows), method)
+        noted = [*busy_machine(self.rows, self.time_limit), *notes(self.rows)]
+        return Report(printable(self.name), first_faults(self.rows), sections, noted, method)
 
     def __str__(self) -> str:
         return report.text(self._report, len(self.rows))

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from traceback import walk_tb
 from types import ModuleType
 from typing import Any
 
@@ -181,4 +182,15 @@ def users(what: str, code: Callable[..., Any], /, *arguments: Any, **keywords: A
         return code(*arguments, **keywords)
     except Exception as error:
         kind = "" if isinstance(error, FerzError) else f"{type(error).__name__}: "
-        raise InputError(f"{what}: {kind}{error}") from error
+        raise InputError(f"{what}: {kind}{error}{place_of(error)}") from error
+
+
+def place_of(error: BaseException) -> str:
+    """The last line of the user's own code on the way to an error, as words to end a message."""
+    # A function that was pickled for a worker may know its file only by its globals.
+    own = [
+        f" ({Path(file).name}, line {line})"
+        for frame, line in walk_tb(error.__traceback__)
+        if (file := frame.f_globals.get("__file__")) and not is_installed("", str(file))
+    ]
+    return own[-1] if own else ""

@@ -16,6 +16,8 @@ from ferz.experiments.store import ENDED, SOLVED, Row
 VIRTUAL_BEST = "virtual best"
 # Times are compared as ratios, and none counts as shorter than this.
 SHORTEST = 1e-4
+# A run was kept waiting if it lasted so many seconds, and had a core for less than this share.
+LONG, STARVED = 0.2, 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,17 @@ def seconds(row: Row) -> float:
     """No run of a configuration that is at fault counts as solved."""
     solved = row["status"] in SOLVED and not row.get("fault")
     return max(SHORTEST, row["encode_seconds"] + row["solve_seconds"]) if solved else np.inf
+
+
+def starved(rows: list[Row], limit: float) -> list[tuple[Row, float]]:
+    """The runs that got much less CPU time than wall time, each with the share that it got."""
+    found = []
+    for row in rows:
+        spent = (row.get(f"{part}_seconds") or 0 for part in ("encode", "solve", "check"))
+        wall = limit if row["status"] == "timeout" else sum(spent)
+        if wall >= LONG and (cpu := row.get("cpu_seconds")) is not None and cpu < STARVED * wall:
+            found.append((row, cpu / wall))
+    return found
 
 
 def ending(row: Row) -> str:

@@ -22,6 +22,7 @@ from ferz.core.limits import check_size, whole_number
 from ferz.encodings.registry import FAMILIES, Encoding, users_encodings
 from ferz.experiments import archive, fingerprints, grid
 from ferz.experiments.archive import Contents, Listed, Unpacked
+from ferz.experiments.comparison import RunName
 from ferz.experiments.grid import Configuration, Instance
 from ferz.experiments.imports import Imports
 from ferz.experiments.results import Results
@@ -61,6 +62,9 @@ class PlannedRun:
     key: str
     stated: Stated
 
+    def __repr__(self) -> str:
+        return f"<run: {RunName(**self.names)}>"
+
     @property
     def maximize(self) -> bool:
         return self.stated.aim == MAXIMISES
@@ -89,6 +93,7 @@ class PlannedRun:
             "family": instance.family,
             "scale": instance.scale,
             "parameters": instance.parameters,
+            "source": instance.source,
             "model": chosen.model,
             "backend": chosen.backend,
             "encodings": chosen.encodings,

@@ -89,11 +89,17 @@ def comparison(rows: list[Row], summaries: list[Summary], drawn: Samples, baseli
     def p(value: float) -> str:
         return "<0.001" if value < 0.001 else rounded(value, 2, SIGNIFICANCE)
 
+    def encoding(runs: list[Row]) -> Cell:
+        shares = [row["encode_seconds"] / seconds(row) for row in runs if seconds(row) < np.inf]
+        return Cell(f"{median(shares):.0%}" if shares else "")
+
+    groups = grouped(rows, "configuration")
     columns = [
         ranked(ratios, lambda ratio: rounded(ratio, 3, 1)),
         [interval(each.ratio_interval) for each in kept],
         [Cell("" if each.p is None else p(each.p)) for each in kept],
         [Cell(each.verdict or "baseline") for each in kept],
+        [encoding(groups[each.name]) for each in kept],
     ]
     ties = {each.name: f"{each.ties:,} tied" for each in kept if each.ties}
     return Table(
@@ -101,9 +107,10 @@ def comparison(rows: list[Row], summaries: list[Summary], drawn: Samples, baseli
         f"Time to {task}, against the baseline",
         "The ratio is the Hodges-Lehmann estimate, and below 1 is faster. p is from the "
         "signed-rank test with Holm's correction; the intervals are not corrected. "
+        "Enc. is the median share of a solved run's time that went on building its formula. "
         + _scope(drawn)
         + " Ties, as when neither solved one, are left out." * bool(ties),
-        ["configuration", "ratio", "95% CI", "p", "verdict"],
+        ["configuration", "ratio", "95% CI", "p", "verdict", "enc."],
         lines_of([each.name for each in own], excluded, columns, ties),
     )
 

@@ -159,7 +159,7 @@ def test_families_and_their_virtual_best():
         ["virtual best", "1.50", "62.5 (1)", ""],
     ]
     assert found["solve-summary"][0] == ["a", "*3/4*", "*32.5*", "", "*4.50*", "", "1 memout"]
-    assert found["solve-comparison"][1][-2:] == ["too few runs", "1 tied"]
+    assert found["solve-comparison"][1][-3:] == ["too few runs", "0%", "1 tied"]
     assert found["solve-instances"][2:] == [
         ["y0", "satisfiable", "*5.00*", "timeout", ""],
         ["y1", "", "memout", "timeout", ""],
