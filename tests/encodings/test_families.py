@@ -212,7 +212,7 @@ def test_digits_reach_huge_ranges_and_a_list_of_values_does_not(codes):
 )
 def test_a_malformed_code_is_refused(write):
     ferz.encoding("integer", "faulty")(write)
-    with pytest.raises(ferz.InputError, match="'faulty' must return"):
+    with pytest.raises(ferz.InputError, match=r"'faulty' (must return|gave the literal)"):
         ferz.encode(mixed(), {"integer": "faulty"})
 
 
