@@ -1,9 +1,38 @@
+import gc
+import os
 import threading
+from importlib import import_module
 
 import pytest
 
 from ferz.encodings.registry import FAMILIES
+from ferz.processes.executors import Pool
 from ferz.solvers.engines import SEARCHERS
+
+# The modules with kernels, in halves that take about as long to compile.
+KERNELS = {
+    "gw0": ["verification.completeness", "verification.recount"],
+    "gw1": ["solvers.sweep", "solvers.backtrack", "solvers.sweep.reordering"],
+}
+
+
+def pytest_configure():
+    # Many tests start an interpreter, and each of those would compile ferz anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    gc.set_threshold(10_000)
+
+
+def pytest_collection_finish():
+    """The tests themselves last to the end, so the collector need not go through them again."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def kernels_compiled_once():
+    """Two of xdist's workers each fill a half of numba's cache, and later read the other half."""
+    for name in KERNELS.get(os.environ.get("PYTEST_XDIST_WORKER"), ()):
+        import_module(f"ferz.{name}").warm_up()
 
 
 @pytest.fixture(params=[each.name for each in SEARCHERS])
@@ -24,3 +53,26 @@ def scratch_registry(monkeypatch):
     """Encodings that a test registers are forgotten after it."""
     for family, encodings in FAMILIES.items():
         monkeypatch.setitem(FAMILIES, family, dict(encodings))
+
+
+@pytest.fixture
+def no_pool(monkeypatch):
+    """A long listing stays in this process, where it takes less work in all."""
+    monkeypatch.setattr("ferz.search.policy.cubes.wants_pool", lambda *given: False)
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """Each run is forked from the test's own process, which has loaded the libraries already."""
+
+    def closed(*given):
+        pool = Pool(*given)
+        pool.closed = True
+        return pool
+
+    monkeypatch.setattr("ferz.experiments.study.Pool", closed)
+
+
+@pytest.fixture
+def runs_only(monkeypatch, no_workers):
+    monkeypatch.setattr("ferz.experiments.Results.write", lambda *given: None)
