@@ -145,9 +145,16 @@ def motions(size, surface):
     return [motion(*each) for each in product(lifts, range(columns), (0, 1), (1, -1), swaps)]
 
 
-@pytest.mark.parametrize("surface", GLUED)
-@pytest.mark.parametrize("extra", [{}, {"remove": "b2"}, {"place": "c2"}, {"remove": "a1,c3"}])
-@pytest.mark.parametrize("name", ["rook", "knight"])
+EXTRAS = [{}, {"remove": "b2"}, {"place": "c2"}, {"remove": "a1,c3"}]
+
+
+@pytest.mark.parametrize(
+    ("surface", "extra", "name"),
+    [
+        (surface, extra, ["rook", "knight"][(one + other) % 2])
+        for (one, surface), (other, extra) in product(enumerate(GLUED), enumerate(EXTRAS))
+    ],
+)
 def test_classes(surface, extra, name):
     puzzle = pieces(4, piece=name, count=2, surface=surface, **extra)
     board, placed = puzzle.board, set(puzzle.placed)

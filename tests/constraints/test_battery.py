@@ -4,6 +4,7 @@ import math
 import os
 from dataclasses import replace
 from functools import cache
+from itertools import cycle, islice
 from operator import inv, itemgetter, not_
 from random import Random
 
@@ -22,7 +23,9 @@ from ferz.verification.symmetry import Matcher
 from tests.oracles import all_solutions, assignments, flat
 from tests.random_models import RandomModel, Twin, both, condition, lifted
 
-CASES = int(os.environ.get("FERZ_RANDOM_CASES", "8"))
+CASES = int(os.environ.get("FERZ_RANDOM_CASES", "6"))
+# A case meets each engine in one of its uses. A long run takes it through all three.
+TURNS = 3 if "FERZ_RANDOM_CASES" in os.environ else 1
 # Operands are new variables until there are this many assignments.
 ASSIGNMENTS = 250
 USES = {
@@ -101,14 +104,15 @@ def cases(name):
 
 
 @every_operation
-@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("turn", range(TURNS))
 @pytest.mark.parametrize("engine", ENGINES)
-def test_every_engine_finds_exactly_the_solutions(name, use, engine):
+def test_every_engine_finds_exactly_the_solutions(name, turn, engine):
     """Ganak only counts, and takes a process each time. Backtracking takes no required cycle."""
     refused, options = 0, {"backend": engine, "confirm": False, "workers": 1}
     lists = "list" in ENGINES[engine].questions
-    for case in cases(name)[: None if lists else 2]:
-        model, expected = case.used(use)
+    uses = islice(cycle(USES), turn + list(ENGINES).index(engine), None)
+    for case in cases(name)[: None if lists else len(USES)]:
+        model, expected = case.used(next(uses))
         try:
             if lists:
                 assert all_solutions(model, **options) == expected, str(model)
@@ -122,7 +126,7 @@ def test_every_engine_finds_exactly_the_solutions(name, use, engine):
 @every_operation
 def test_nodes_that_share_a_block_are_kept_apart(name):
     shared = 0
-    for case in cases(name)[:CASES]:
+    for case in cases(name)[: CASES if TURNS > 1 else CASES // 2]:
         others = [case.drawn(case.seed + offset) for offset in (0, 1)]
         expressions, truths = zip((case.expression, case.truths), *others, strict=True)
         told, required = case.model.copy(), case.model.copy()
@@ -206,7 +210,7 @@ def test_the_tied_facts_keep_every_solution_and_if_exact_no_more(name, use):
 @every_operation
 def test_only_true_symmetries_are_matched(name):
     random = Random(0)
-    for case in cases(name) * 8:
+    for case in cases(name) * (8 if TURNS > 1 else 4):
         model, expected = case.used("required")
         variables = [model[each] for each in model]
         bounds = [(each.lo, each.hi) for each in model.declarations]

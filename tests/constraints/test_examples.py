@@ -167,7 +167,7 @@ def test_against_brute_force(backend, name, use):
     m.add(wrap[0](constraint(x), x))
     expected = brute_force(m, lambda x: wrap[1](holds(x), x))
     assert expected
-    assert all_solutions(m, backend=backend) == expected
+    assert all_solutions(m, backend=backend, workers=1) == expected
 
 
 def test_sparse_domains(backend):

@@ -80,20 +80,30 @@ def weak_when_long(sink, literals, bound):
     [
         ("amo", neighbours_only, "none", "allows too much"),
         ("amo", first_thirteen, "none", "allows too much"),
-        ("amo", misses_one_pair_at_one_size, "none", "allows too much"),
         ("amo", ignores_its_condition_from(0), "none", "allows too little"),
-        ("amo", ignores_its_condition_from(60), "none", "too little.*condition is false"),
-        ("cardinality", five_bit_bound, "none", "allows too little"),
         ("cardinality", cardinality.modulo_totalizer.write, "full", "propagate"),
-        ("cardinality", weak_when_long, "full", "propagate"),
-        ("linear", first_sixty_four, "none", "allows too much"),
-        ("linear", one_over_when_long, "none", "allows too much"),
         ("linear", linear.adder.write, "conflicts", "no conflict"),
         ("circuit", circuit.cuts.write, "none", "allows too much"),
         ("circuit", counts_modulo_thirty, "none", "allows too much"),
     ],
 )
 def test_the_battery_says_no(family, write, claim, problem):
+    refuted(family, write, problem, propagation=claim)
+
+
+@pytest.mark.usefixtures("large_cases_only")
+@pytest.mark.parametrize(
+    ("family", "write", "claim", "problem"),
+    [
+        ("amo", misses_one_pair_at_one_size, "none", "allows too much"),
+        ("amo", ignores_its_condition_from(60), "none", "too little.*condition is false"),
+        ("cardinality", five_bit_bound, "none", "allows too little"),
+        ("cardinality", weak_when_long, "full", "propagate"),
+        ("linear", first_sixty_four, "none", "allows too much"),
+        ("linear", one_over_when_long, "none", "allows too much"),
+    ],
+)
+def test_the_battery_says_no_at_a_large_size(family, write, claim, problem):
     refuted(family, write, problem, propagation=claim)
 
 
@@ -119,6 +129,7 @@ def planted(family, places, lenient):
     return write
 
 
+@pytest.mark.usefixtures("large_cases_only")
 @pytest.mark.parametrize("lenient", [True, False])
 @pytest.mark.parametrize(
     ("family", "places"),
@@ -129,6 +140,7 @@ def test_a_fault_at_one_place_or_pair_is_met(family, places, lenient):
     refuted(family, planted(family, places, lenient), problem)
 
 
+@pytest.mark.usefixtures("large_cases_only")
 @pytest.mark.parametrize(("literal", "problem"), [(NO, "too much"), (YES, "too little")])
 def test_a_fault_at_one_value_of_an_integer_is_met(monkeypatch, literal, problem):
     right = Integers.spelling
@@ -172,7 +184,7 @@ def test_the_battery_keeps_within_a_cap_on_weights(traits):
 
 def test_a_model_past_the_cap_is_refused_by_name():
     ferz.encoding("linear", "unary", max_weight=6)(unary_counter)
-    check_encoding("unary", "linear")
+    check_encoding("unary", "linear", up_to=20)
 
     def count(weights, bound):
         m = ferz.Model()

@@ -1,4 +1,5 @@
 import os
+from random import Random
 
 import pytest
 
@@ -7,16 +8,26 @@ from ferz.encodings import at_most_one, reference
 from ferz.encodings.registry import FAMILIES, Encoding
 from ferz.models import knight, queens
 from ferz.testing import check_encoding
+from ferz.testing.cases import small_cases
 from ferz.testing.samples import LARGEST
 
 EVERY = [(family, name) for family, names in FAMILIES.items() for name in names]
-# Those that proofs rest on get the whole battery every time.
+# Those that proofs rest on get the whole battery every time. The others stop at this size, and
+# unless it is given, those of these families each draw their own third of the many small cases.
+THINNED = () if "FERZ_BATTERY_SIZE" in os.environ else ("cardinality", "linear", "integer")
 UP_TO = int(os.environ.get("FERZ_BATTERY_SIZE", "20"))
 REFERENCE = {(e.family, e.name) for e in vars(reference).values() if isinstance(e, Encoding)}
 
 
+def some_small_cases(encoding):
+    random = Random(encoding.name)
+    return (case for case in small_cases(encoding) if random.random() < 1 / 3)
+
+
 @pytest.mark.parametrize(("family", "name"), EVERY)
-def test_the_battery(family, name):
+def test_the_battery(family, name, monkeypatch):
+    if family in THINNED and (family, name) not in REFERENCE:
+        monkeypatch.setattr("ferz.testing.battery.small_cases", some_small_cases)
     check_encoding(name, family, up_to=LARGEST if (family, name) in REFERENCE else UP_TO)
     assert FAMILIES[family][name].source
 

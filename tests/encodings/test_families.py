@@ -261,7 +261,6 @@ def first_twenty_times(model, tasks):
     ("family", "write", "traits", "problem"),
     [
         ("integer", lets_go, {}, "spell none of them, or several"),
-        ("integer", loses_a_value, {}, "too little"),
         ("integer", gray, {"propagation": "full"}, "propagate"),
         ("linear", lightest_only, {"groups": True}, "allows too"),
         ("all_different", neighbours_differ, {}, "too much"),
@@ -279,6 +278,10 @@ def test_the_battery_says_no(family, write, traits, problem):
     ferz.encoding(family, "faulty", **traits)(write)
     with pytest.raises(ferz.VerificationError, match=f"(?s)'faulty' .*{problem}"):
         check_encoding("faulty")
+
+
+def test_the_battery_says_no_to_a_code_that_loses_a_high_value(large_cases_only):
+    test_the_battery_says_no("integer", loses_a_value, {}, "too little")
 
 
 def terms_of(build, **named):

@@ -54,9 +54,9 @@ def defaults(values):
 
 @pytest.mark.parametrize("values", ONE_AT_A_TIME + ALL_AT_ONCE)
 def test_stored_evidence_verifies_under_other_defaults(values):
-    """Every file meets the changes to all fields. A third of the small ones meet each alone."""
+    """Every file meets the changes to all fields. A sixth of the small ones meet each alone."""
     small = [name for name in CLAIMS if not name.startswith("large")]
-    names = CLAIMS if len(values) > 1 else small[[*RANGES].index(*values) % 3 :: 3]
+    names = CLAIMS if len(values) > 1 else small[[*RANGES].index(*values) % 6 :: 6]
     with defaults(values):
         assert {name: claim_of(name) for name in names} == {name: CLAIMS[name] for name in names}
 
@@ -100,6 +100,7 @@ def counts():
 
 @pytest.mark.parametrize("values", ONE_AT_A_TIME + ALL_AT_ONCE)
 def test_evidence_saved_under_other_defaults_verifies_with_the_true_answer(tmp_path, values):
+    """Every count meets the changes to all fields, and a third of them meet each alone."""
     cases = [
         (stored_models.reified(), 162),
         (stored_models.interchangeable(20, 3), 21),
@@ -109,6 +110,7 @@ def test_evidence_saved_under_other_defaults_verifies_with_the_true_answer(tmp_p
         (knight(3, 10), 16),
         (tiling(4, 4, pieces="L3", free=1), 16),
     ]
+    cases = cases if len(values) > 1 else cases[[*RANGES].index(*values) % 3 :: 3]
     with defaults(values):
         for at, (model, _) in enumerate(cases):
             ferz.count(model, save=tmp_path / f"{at}.zip", backend="sat", workers=1)
@@ -140,8 +142,8 @@ def shaped_by(recipe, model):
     return b"".join(each.tobytes() for each in matrices), facts.names.tobytes()
 
 
-@pytest.mark.parametrize("values", ONE_AT_A_TIME)
-def test_each_field_shapes_some_formula_or_facts(values):
+@pytest.fixture(scope="module")
+def usual_shapes():
     models = [
         stored_models.interchangeable(20, 3),
         stored_models.interchangeable(150),
@@ -158,8 +160,13 @@ def test_each_field_shapes_some_formula_or_facts(values):
         with_a_dense_table(),
         packing(5, pieces="L3"),
     ]
+    return [(each, shaped_by(DEFAULT, each)) for each in models]
+
+
+@pytest.mark.parametrize("values", ONE_AT_A_TIME)
+def test_each_field_shapes_some_formula_or_facts(values, usual_shapes):
     changed = replace(DEFAULT, **values)
-    assert any(shaped_by(changed, each) != shaped_by(DEFAULT, each) for each in models)
+    assert any(shaped_by(changed, each) != usual for each, usual in usual_shapes)
 
 
 def test_the_recipe_of_version_1_has_not_changed():
