@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import redirect_stderr
 
 import pytest
 
@@ -150,23 +151,15 @@ def test_sorted_and_up_to_symmetry(ferz):
     assert "12 solutions up to symmetry" in ferz("count queens 8 --up-to-symmetry").out
 
 
-def test_progress_shows_on_a_terminal_only():
-    command = [
-        *COMMAND,
-        "count",
-        "queens",
-        "18",
-        "--backend",
-        "sat",
-        "--no-confirm",
-        "--time-limit",
-        "5",
-    ]
-    screen, terminal = os.openpty()
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal)
-    assert b" solutions  " in os.read(screen, 1 << 16)
-    os.close(screen), os.close(terminal)
-    assert subprocess.run(command, capture_output=True).stderr == b""
+def test_progress_shows_on_a_terminal_only(ferz, monkeypatch):
+    monkeypatch.setattr("ferz.render.progress.QUIET", 0)
+    monkeypatch.setattr("ferz.render.progress.REFRESH", 0)
+    line, (screen, terminal) = "count queens 6 --backend sat --no-confirm", os.openpty()
+    with open(screen, "rb") as shown, open(terminal, "w") as file, redirect_stderr(file):
+        assert ferz(line).status == 0
+        print(file=file, flush=True)
+        assert b" solutions  " in shown.readline()
+    assert ferz(line).err == ""
 
 
 @pytest.mark.parametrize(

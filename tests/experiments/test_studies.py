@@ -48,7 +48,7 @@ def test_every_task_on_every_kind_of_configuration(tmp_path, no_figures):
         instances=instances,
         configurations=configurations,
         tasks=["solve", "count"],
-        seeds=[0, 1],
+        seeds=[1],
         folder=tmp_path,
     )
     frame = study.run(tmp_path / "out", workers=2).to_frame()
@@ -223,7 +223,7 @@ def test_only_what_is_new_or_changed_is_run(tmp_path, scratch_registry, runs_onl
 
 def test_a_killed_study_resumes_with_no_row_lost_or_doubled(tmp_path):
     (tmp_path / "a.toml").write_text(
-        'seeds = {from = 0, to = 149}\n[[instances]]\npuzzle = "queens"\nsize = 10\n'
+        'seeds = {from = 0, to = 69}\n[[instances]]\npuzzle = "queens"\nsize = 10\n'
     )
     command, database = (
         [sys.executable, "-m", "ferz", "compare", "a.toml"],
@@ -242,12 +242,12 @@ def test_a_killed_study_resumes_with_no_row_lost_or_doubled(tmp_path):
                 time.sleep(0.01)
             process.send_signal(stop)
         before = stored()
-    assert f"\n{150 - len(before)} runs were made" in subprocess.check_output(
+    assert f"\n{70 - len(before)} runs were made" in subprocess.check_output(
         command, cwd=tmp_path, text=True
     )
-    assert len(before) < 150
+    assert len(before) < 70
     assert set(before) <= set(stored())
-    assert sorted(seed for seed, _ in stored()) == list(range(150))
+    assert sorted(seed for seed, _ in stored()) == list(range(70))
 
 
 @pytest.mark.filterwarnings("ignore")

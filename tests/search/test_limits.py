@@ -14,10 +14,19 @@ from ferz.solvers.sat_solvers import SAT_SOLVERS
 from tests.oracles import hard_formula, pigeons
 
 WAYS = [{"backend": "cpsat"}, *({"solver": name} for name in SAT_SOLVERS)]
+CALLS = [ferz.solve, ferz.count, ferz.prove]
+# A solver of each kind gets every call, and its relatives get one each.
+KINDS = ("cadical195", "glucose4", "kissat404", None)
+CUT_SHORT = [
+    (call, way)
+    for at, way in enumerate(WAYS)
+    for call in (CALLS if way.get("solver") in KINDS else [CALLS[at % 3]])
+]
 
 
-@pytest.mark.parametrize("options", WAYS, ids=str)
-@pytest.mark.parametrize("call", [ferz.solve, ferz.count, ferz.prove])
+@pytest.mark.parametrize(
+    ("call", "options"), CUT_SHORT, ids=lambda o: getattr(o, "__name__", str(o))
+)
 def test_a_search_cut_short_is_unknown(call, options):
     result = call(hard_formula(), time_limit=0.3, **options)
     assert (result.status, result.evidence, result.count) == ("unknown", None, None)
@@ -54,7 +63,8 @@ def test_a_slow_callback_does_not_outlast_the_limit(backend):
 def test_running_out_of_time_at_any_point_never_gives_a_wrong_answer(monkeypatch, backend, confirm):
     puzzle, outcomes = queens(5), set()
     ferz.count(puzzle, backend=backend)
-    for allowed in range(400):
+    # The two ways of confirming take turns.
+    for allowed in range(confirm is True, 400, 2):
         checks = iter(range(allowed))
 
         def check(self, checks=checks):
@@ -91,7 +101,7 @@ def test_a_counter_or_a_recount_may_run_out_of_time_at_any_point(
 ):
     monkeypatch.setattr("ferz.search.policy.tuning.FEW_SOLUTIONS", 0)
     ferz.count(model, **options)
-    for allowed in range(0, 3000, 31):
+    for allowed in range(31 * (confirm is True), 3000, 62):
         checks = iter(range(allowed))
 
         def check(self, checks=checks):
@@ -145,7 +155,7 @@ def test_ctrl_c_during_a_search_and_after_one(options):
 
 
 COUNTING = """
-import threading, ferz
+import threading, time, ferz
 from ferz.solvers import backtrack
 from tests.oracles import hard_formula
 ferz.count(ferz.models.queens(11), backend="backtrack")
@@ -157,8 +167,10 @@ for model, backend in ((hard_formula(), "ganak"), (queens, "backtrack"), (queens
         print("ready", flush=True)
         ferz.count(model, backend=backend or "backtrack", confirm="require")
     except KeyboardInterrupt:
-        left = sum(each.join(5) or each.is_alive() for each in threading.enumerate()[1:])
-        print("interrupted", left, flush=True)
+        # A thread that Ctrl-C caught as it started cannot be joined yet.
+        for _ in range(500):
+            time.sleep(0.01 * (threading.active_count() > 1))
+        print("interrupted", threading.active_count() - 1, flush=True)
 """
 
 

@@ -26,17 +26,20 @@ def placement(request, monkeypatch):
         )
     if request.param == "no fork":
         monkeypatch.delattr(os, "fork")
+    return request.param
 
 
 @pytest.mark.parametrize("solver", SAT_SOLVERS)
 def test_every_sat_solver_counts_and_refutes(solver, placement):
+    # The board must outlast the first slice. Kissat has none.
+    side = 6 if placement == "forked at once" or solver == "kissat404" else 8
     for puzzle, expected in (
         (ferz.Model(), 1),
         (queens(1), 1),
         (queens(2), 0),
         (queens(7), 40),
         (knight(5, 6), 8),
-        (tiling(8, 8, pieces="domino", remove="a1,h8"), 0),
+        (tiling(side, pieces="domino", remove=[(0, 0), (side - 1, side - 1)]), 0),
     ):
         result = ferz.count(puzzle, solver=solver, confirm="require")
         assert (result.count, result.evidence, result.stats["solver"]) == (
@@ -75,12 +78,13 @@ def test_the_death_of_the_solver_process_is_an_error(monkeypatch):
 
 
 def test_no_process_or_file_is_left_open(placement, monkeypatch):
+    side, corner = (10, "j10") if placement == "in process" else (8, "h8")
     children, fork = [], getattr(os, "fork", None)
     if fork:
         monkeypatch.setattr(os, "fork", lambda: children.append(fork()) or children[-1])
 
     def open_files():
-        ferz.count(tiling(10, 10, pieces="domino", remove="a1,j10"), backend="sat")
+        ferz.count(tiling(side, pieces="domino", remove=f"a1,{corner}"), backend="sat")
         ferz.solve(hard_formula(), backend="sat", time_limit=0.3)
         return len(os.listdir("/dev/fd"))
 

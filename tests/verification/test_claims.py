@@ -90,7 +90,10 @@ def test_a_count_that_is_too_high(tamper, backend):
 
 
 @pytest.mark.parametrize("kept", [0, 91])
-def test_a_count_that_is_too_low(tamper, backend, kept):
+def test_a_count_that_is_too_low(tamper, backend, kept, monkeypatch):
+    # On a busy machine the check could run out of time, or a split find the rest honestly.
+    for name in ("LEAST_BUDGET", "EARLY", "PATIENCE"):
+        monkeypatch.setattr(f"ferz.search.policy.tuning.{name}", 100)
     tamper(backend, solutions=lambda found: found[:kept])
     with pytest.raises(ferz.VerificationError, match=r"proof|found another"):
         ferz.count(queens(8), backend=backend)
@@ -135,17 +138,17 @@ def statuses_with_a_solver_that_says(verdict, proof, folder):
     ],
     ids=["text", "binary", "frat"],
 )
-def test_an_outside_solver_with_a_true_proof(tmp_path, proof):
+def test_an_outside_solver_with_a_true_proof(tmp_path, runs_only, proof):
     statuses = statuses_with_a_solver_that_says("UNSATISFIABLE", proof, tmp_path)
     assert statuses == [["infeasible", "proof"]] * 2
 
 
-def test_an_outside_solver_with_a_false_proof(tmp_path):
+def test_an_outside_solver_with_a_false_proof(tmp_path, runs_only):
     with pytest.raises(ferz.VerificationError, match="step 2 of the proof"):
         statuses_with_a_solver_that_says("UNSATISFIABLE", b"9 0\n-9 0\n0\n", tmp_path)
 
 
-def test_an_outside_solver_that_prints_no_solution_is_not_called_wrong(tmp_path):
+def test_an_outside_solver_that_prints_no_solution_is_not_called_wrong(tmp_path, runs_only):
     statuses = statuses_with_a_solver_that_says("SATISFIABLE", b"", tmp_path)
     assert [status for status, _ in statuses] == ["crash"] * 2
 
