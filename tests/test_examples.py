@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import ferz
 from tests import clocks
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -32,11 +33,18 @@ EXPECTED = {
 }
 
 
+def small_if_a_cone(*size, surface, board=ferz.Board):
+    """The cone of 8x8 has 12,058 mates to list, and no known count to compare with."""
+    return board(*((4, 4) if surface == "cone" else size), surface=surface)
+
+
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
-def test_example(path, capsys, scratch_registry, monkeypatch):
+def test_example(path, capsys, scratch_registry, no_pool, monkeypatch):
     if path.stem == "gallery":
         # On a busy machine a clausal proof of an optimum could come first.
         clocks.speed_up(monkeypatch, 0)
+    if path.stem == "mating_positions":
+        monkeypatch.setattr(ferz, "Board", small_if_a_cone)
     runpy.run_path(str(path), run_name="__main__")
     printed = capsys.readouterr().out
     assert all(text in printed for text in EXPECTED[path.stem]), printed

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 
 import ferz
+from ferz.api import calls
 from ferz.cli.exhibits import exhibits
 from ferz.cli.main import run
 from ferz.models import knight, pawns, queens, tiling
@@ -50,7 +51,15 @@ EXHIBITS = {
 }
 
 
-def test_the_demo_establishes_its_claims(tmp_path, capsys):
+def test_the_demo_establishes_its_claims(tmp_path, capsys, monkeypatch):
+    # The quadrant method's recount takes as long as all the rest, and `EXHIBITS` checks its answer.
+    count, slow = calls.count, knight(8, method="quadrants").title
+
+    def sparing(model, *given, **options):
+        spared = {"confirm": False} if getattr(model, "title", None) == slow else {}
+        return count(model, *given, **options | spared)
+
+    monkeypatch.setattr(calls, "count", sparing)
     assert run(["demo", "--html", str(tmp_path / "demo.html")]) == 0
     printed, page = capsys.readouterr().out, (tmp_path / "demo.html").read_text()
     assert [each.name for each in exhibits()] == list(EXHIBITS)
@@ -114,7 +123,7 @@ def test_trominoes():
         assert ferz.solve(puzzle).status == status
 
 
-def test_pawns():
+def test_pawns(no_pool):
     assert ferz.count(pawns(4)).count == ferz.count(tiling(4, pieces="domino")).count ** 2 == 1296
     assert ferz.count(pawns(7, 9, keep_neighbours=True)).count == 1
     assert ferz.count(pawns(7, 9, keep_neighbours=True, free_corners=True)).count == 4

@@ -113,12 +113,18 @@ def test_a_large_conflict_takes_few_searches(searches):
     assert len(searches) < 15
 
 
-@pytest.mark.parametrize("options", OPTIONS)
-@pytest.mark.parametrize("surface", [None, "torus"])
-def test_free_cells_under_a_constraint_with_no_symmetry(surface, options):
-    puzzle = tiling(4, pieces="L3", free=1, surface=surface)
+@pytest.fixture(scope="module", params=[None, "torus"])
+def lopsided(request):
+    """A tiling under a constraint with no symmetry, and all its solutions."""
+    puzzle = tiling(4, pieces="L3", free=1, surface=request.param)
     puzzle.add(puzzle.placed[0], ~puzzle.uncovered[15])
-    found, every = ferz.where_free(puzzle, **options), set(ferz.solutions(puzzle))
+    return puzzle, set(ferz.solutions(puzzle))
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_free_cells_under_a_constraint_with_no_symmetry(lopsided, options):
+    puzzle, every = lopsided
+    found = ferz.where_free(puzzle, **options)
     assert set(found.tilings) == {cell for each in every for cell in each.answer.free}
     assert all(each in every and cell in each.answer.free for cell, each in found.tilings.items())
 

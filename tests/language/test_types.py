@@ -45,6 +45,9 @@ def test_mypy_passes_the_program_and_every_public_name_but_no_mistake(tmp_path):
     names.write_text("\n".join(["import ferz", *(f"ferz.{name}" for name in ferz.__all__)]))
     wrong.write_text("\n".join(DECLARATIONS + MISTAKES))
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent"]
+    # This module exports no name, and takes mypy twice as long as all the rest.
+    (empty := tmp_path / "empty.py").touch()
+    command += ["--shadow-file", "ferz/language/protocols.py", empty]
     printed = subprocess.run(
         [*command, PROGRAM, names, wrong], cwd=PROGRAM.parents[1], capture_output=True, text=True
     ).stdout

@@ -32,8 +32,8 @@ def test_a_puzzle_takes_side_constraints_and_counts_only_its_own_variables(backe
 
 @pytest.mark.parametrize(
     ("rows", "columns", "tours"),
-    # OEIS A001230, A175881 and A070030.
-    [(1, 1, 0), (2, 3, 0), (4, 6, 0), (5, 5, 0), (5, 6, 8), (3, 10, 16), (6, 6, 9862)],
+    # OEIS A175881 and A070030. The demo counts those of 6x6 with both back ends.
+    [(1, 1, 0), (2, 3, 0), (4, 6, 0), (5, 5, 0), (5, 6, 8), (3, 10, 16)],
 )
 def test_closed_tours(backend, rows, columns, tours):
     assert count(knight(rows, columns), backend) == tours
@@ -79,7 +79,7 @@ def test_twenty_one_trominoes_leave_one_of_four_cells(backend):
     assert found.result.evidence == "proof"
 
 
-def test_pawns(backend):
+def test_pawns(backend, no_pool):
     # Kvant 1971, nos. 8 and 9. On 4x4 it is the square of the 36 domino tilings.
     assert [count(pawns(*size), backend) for size in ((7, 9), (4, 4), (1, 1))] == [0, 1296, 0]
     (only,) = ferz.solutions(pawns(7, 9, keep_neighbours=True), backend=backend)

@@ -133,7 +133,7 @@ def test_the_sets_of_pieces():
     assert as_pieces("hexomino:17")[0].shape == ((0, 0), (0, 1), (0, 2), (1, 1), (1, 2), (1, 3))
 
 
-def test_published_counts():
+def test_published_counts(no_pool):
     soma = ferz.count(tiling(3, 3, 3, pieces="soma"), up_to_symmetry=True)
     assert (soma.class_sizes, soma.evidence) == ({48: 240}, "recount")
     assert ferz.count(tiling("rhombus:6,6", pieces="hexiamonds")).count == 4 * 156

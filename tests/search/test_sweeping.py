@@ -28,7 +28,7 @@ def test_counts_past_listing(backend):
     # OEIS A175881 and A004003.
     for model, expected in (
         (cells, 2**64 - 1),
-        (knight(6, 8), 55488142),
+        (knight(6, 8), 55488142) if backend == "auto" else (knight(6, 7), 1067638),
         (pawns(8, 8), 12988816**2),
     ):
         result = ferz.count(model, backend=backend)

@@ -84,6 +84,7 @@ def pentominoes(rows, columns):
     return tiling(rows, columns, pieces=[f"{letter}5:1" for letter in "FILNPTUVWXYZ"])
 
 
+# A source that is a letter and six digits is a sequence of the OEIS.
 PUBLISHED = {
     "A000170, 3 queens": (lambda: queens(3), 0),
     "A000170, 12 queens": (lambda: queens(12), 14200),
@@ -111,9 +112,9 @@ PUBLISHED = {
 }
 
 
-@pytest.mark.parametrize("source", PUBLISHED)
+@pytest.mark.parametrize("source", [key for key, (_, count) in PUBLISHED.items() if count < 10_000])
 def test_published_counts(source):
-    """A source that is a letter and six digits is a sequence of the OEIS."""
+    """test_recount.py has the sweep count the larger ones too."""
     build, expected = PUBLISHED[source]
     assert counted(build()) == expected
 
@@ -201,7 +202,7 @@ def test_a_large_sweep_finds_a_better_order(monkeypatch):
     plan, plain, steered = planned(knight(6, 8)), sweep.Resources(), sweep.Resources()
     monkeypatch.setattr(steering, "WORK_A_STATE", 0)
     assert sweep.count(plan, plain) == 55488142
-    monkeypatch.setattr(steering, "WORK_A_STATE", 10_000)
+    monkeypatch.setattr(steering, "WORK_A_STATE", 2000)
     monkeypatch.setattr(steering, "FIRST_LOOK", 10_000)
     assert sweep.count(plan, steered) == 55488142
     assert steered.stats["peak_states"] < 0.7 * plain.stats["peak_states"]

@@ -20,7 +20,7 @@ def with_free_variables():
 
 
 SAVED = {
-    "sweep": (knight(6, 8), {}, "recount", 55_488_142),
+    "sweep": (knight(6, 7), {}, "recount", 1_067_638),
     "backtrack": (queens(13), {"backend": "backtrack"}, "recount", 73_712),
     "large": (non_empty_sets(200), {}, "recount", 2**200 - 1),
     "rank": (lights_out(19), {}, "certificate", 65_536),

@@ -62,7 +62,7 @@ def checked_by(name):
     # The first pass imports and compiles what is loaded late.
     for profile in (None, record):
         # Or else the collector may close another test's generators while this one records.
-        gc.collect()
+        gc.disable()
         threading.setprofile(profile)
         sys.setprofile(profile)
         try:
@@ -71,6 +71,7 @@ def checked_by(name):
         finally:
             sys.setprofile(None)
             threading.setprofile(None)
+            gc.enable()
     # These pick the checker, and say how many cores and how much memory it may have.
     apart = (
         "ferz.api.certificate",
