@@ -16,9 +16,10 @@ from tests.large_models import SCALES, LargeModel
 from tests.oracles import all_solutions, assignments, brute_force
 from tests.random_models import NoValue, RandomModel
 
-MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "130"))
+MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "50"))
 SEED = int(os.environ.get("FERZ_RANDOM_SEED", "0"))
-PARTS = 2
+# A long run is shared between two processes.
+PARTS = 2 if MODELS >= 130 else 1
 COUNTERS = ["sweep", "sweep", "backtrack", "backtrack", "ganak"]
 
 

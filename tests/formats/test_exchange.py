@@ -14,6 +14,7 @@ import ferz
 from ferz.models import knight, queens, tiling
 from tests.oracles import all_solutions, brute_force
 from tests.random_models import RandomModel
+from tests.seeds import seeds
 
 CLEAN = "p cnf 4 3\n1 -2 0\n2 3 -1 0\n-3 0\n"
 SOLUTIONS = [(0, 0, 0, 0), (0, 0, 0, 1), (1, 1, 0, 0), (1, 1, 0, 1)]
@@ -224,7 +225,7 @@ def test_a_refused_export_leaves_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old", "old"]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", seeds(30))
 def test_random_models_round_trip_through_json(tmp_path, seed):
     twin = RandomModel(Random(seed))
     expected = brute_force(twin.model, twin.holds)
@@ -249,7 +250,7 @@ def test_json_keeps_labels_symmetries_and_what_is_counted(tmp_path):
 
 def test_damaged_json_is_refused_or_still_a_model_that_the_engines_agree_on(tmp_path):
     random, path, outcomes = Random(0), tmp_path / "a.json", []
-    for seed in range(200):
+    for seed in seeds(100):
         ferz.export(RandomModel(Random(seed % 50)).model, path)
         file = json.loads(path.read_text())
         for block in random.sample(file["blocks"], min(1, len(file["blocks"]))):
@@ -269,5 +270,5 @@ def test_damaged_json_is_refused_or_still_a_model_that_the_engines_agree_on(tmp_
         every = np.array(brute_force(model, lambda **values: True))
         values, roots = statement.evaluate(every)[0], statement.roots
         holds = (values[roots >> 1] != (roots & 1)[:, None]).all(axis=0)
-        assert ferz.count(model, backend="sat", confirm=False).count == holds.sum()
-    assert 25 < sum(outcomes) < 175
+        assert ferz.count(model, backend="sat", confirm=False, workers=1).count == holds.sum()
+    assert 1 / 8 < np.mean(outcomes) < 7 / 8

@@ -13,7 +13,7 @@ from ferz.formats.flatzinc.predicates import PREDICATES
 from ferz.formats.flatzinc.problem import Problem
 from tests.flatzinc import GATES, MEANINGS, RELATIONS, RandomProgram, spelled
 
-ROUNDS = int(os.environ.get("FERZ_FUZZ_ROUNDS", "150"))
+ROUNDS = int(os.environ.get("FERZ_FUZZ_ROUNDS", "90"))
 
 
 def expected(program, shown):

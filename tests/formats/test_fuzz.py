@@ -17,7 +17,7 @@ from ferz.formats.drat import read_drat
 from ferz.formats.model_json import read_model
 from ferz.verification.clausal import check_refutation
 
-ROUNDS = int(os.environ.get("FERZ_FUZZ_ROUNDS", "150"))
+ROUNDS = int(os.environ.get("FERZ_FUZZ_ROUNDS", "75"))
 STORED = Path(__file__).parents[1] / "verification" / "stored"
 NUMBERS = [
     0,

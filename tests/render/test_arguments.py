@@ -13,6 +13,7 @@ import pytest
 import ferz
 from ferz.models import blocking, covering, knight, packing, pawns, pieces, queens, tiling
 from tests import clocks
+from tests.seeds import seeds
 
 
 def argued(model):
@@ -297,7 +298,7 @@ def random_puzzle(random):
 
 def test_any_certificate_is_told_and_its_saved_evidence_tells_the_same(tmp_path):
     random, drawn = Random(0), 0
-    for _ in range(80):
+    for _ in seeds(40):
         try:
             puzzle = random_puzzle(random)
         except ferz.InputError:
@@ -309,7 +310,7 @@ def test_any_certificate_is_told_and_its_saved_evidence_tells_the_same(tmp_path)
             verified = ferz.verify(tmp_path / "a.zip")
             assert not verified.puzzle or str(verified.argument) == str(result.certificate)
             drawn += bool(result.certificate.argument.pictures)
-    assert drawn > 40
+    assert drawn > len(seeds(40)) / 2
 
 
 def test_a_search_that_saves_as_it_ends_saves_the_simplest_too(tmp_path, monkeypatch):

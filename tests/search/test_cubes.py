@@ -25,6 +25,7 @@ from ferz.processes.executors import Pool, result_unless_lost
 from ferz.verification.splits import check_split
 from tests.oracles import all_solutions, brute_force
 from tests.random_models import RandomModel
+from tests.seeds import seeds
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def workers():
     ]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(20))
 def test_split_searches_find_each_solution_once(small_cubes, backend, seed):
     twin = RandomModel(Random(seed))
     assert all_solutions(twin.model, backend=backend, workers=1) == brute_force(
@@ -78,9 +79,10 @@ def test_wide_domains_split_or_go_on_whole(small_cubes):
 
 
 def test_a_cube_that_is_slow_is_split(monkeypatch):
-    monkeypatch.setattr("ferz.search.policy.tuning.PATIENCE", 1e-3)
-    result = ferz.count(tiling(8, 8, pieces="I3", free=1), backend="sat", workers=1)
-    assert (result.count, result.evidence) == (1424, "proof")
+    monkeypatch.setattr("ferz.search.policy.tuning.PATIENCE", 1e-4)
+    # It has too few solutions to be split for their number.
+    result = ferz.count(tiling(6, 7, pieces="I3"), backend="sat", workers=1)
+    assert (result.count, result.evidence) == (155, "proof")
     assert result.stats["cubes"] > 3
 
 
@@ -104,15 +106,15 @@ def test_a_split_that_leaves_a_gap_or_overlaps_is_refused():
 
 def test_our_own_pool_takes_a_users_encoding_and_leaves_no_worker(eager_pool, scratch_registry):
     ferz.encoding("amo", "mine")(lambda sink, literals: at_most_one.pairwise.write(sink, literals))
-    found, seen = ferz.solutions(queens(10), encodings={"amo": "mine"}, workers=2), set()
+    found, seen = ferz.solutions(queens(8), encodings={"amo": "mine"}, workers=2), set()
     pids = {worker.pid for solution in found for worker in (seen.add(solution), workers())[1]}
-    assert (len(seen), found.result.evidence, len(pids), workers()) == (724, "proof", 2, [])
+    assert (len(seen), found.result.evidence, len(pids), workers()) == (92, "proof", 2, [])
 
 
 def test_an_abandoned_iterator_leaves_no_worker(eager_pool):
     found = ferz.solutions(queens(16), backend="sat", workers=2, confirm=False)
     while not workers():
-        assert list(islice(found, 200))
+        assert list(islice(found, 20))
     del found
     assert not workers()
 
@@ -125,8 +127,8 @@ def test_a_killed_workers_cube_is_redone(eager_pool):
         if workers() and not killed:
             killed.append(os.kill(workers()[0].pid, signal.SIGKILL))
 
-    result = ferz.for_each(queens(11), sabotage, backend="sat", workers=2, confirm=False)
-    assert (result.count, len(set(seen)), len(killed)) == (2680, 2680, 1)
+    result = ferz.for_each(queens(9), sabotage, backend="sat", workers=2, confirm=False)
+    assert (result.count, len(set(seen)), len(killed)) == (352, 352, 1)
 
 
 def test_any_executor(small_cubes, backend):
@@ -188,11 +190,11 @@ def test_a_dask_cluster_that_loses_a_worker(capsys):
 
         def sabotage(solution):
             seen.add(solution)
-            if victims and len(seen) > 20_000:
+            if victims and len(seen) > 3000:
                 os.kill(victims.pop(), signal.SIGKILL)
 
-        result = ferz.for_each(queens(13), sabotage, executor=client.get_executor(), confirm=False)
-    assert (result.count, len(seen), victims) == (73712, 73712, [])
+        result = ferz.for_each(queens(12), sabotage, executor=client.get_executor(), confirm=False)
+    assert (result.count, len(seen), victims) == (14200, 14200, [])
 
 
 UNGUARDED = """

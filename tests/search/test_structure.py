@@ -19,6 +19,7 @@ from ferz.verification.classes import class_sizes
 from ferz.verification.parts import FREE, product_of_parts
 from ferz.verification.rank import check_rank
 from tests.oracles import all_solutions, brute_force
+from tests.seeds import seeds
 from tests.solvers.test_sweep import latin_squares
 
 
@@ -137,7 +138,7 @@ def random_parities(draw):
 
 def test_random_systems_against_brute_force():
     backends = Counter()
-    for seed in range(150):
+    for seed in seeds(60):
         model, holds = random_parities(draw := random.Random(seed))
         expected, b = brute_force(model, holds), model["b"]
         kept = draw.sample(range(len(b)), draw.randint(1, len(b)))
@@ -147,7 +148,7 @@ def test_random_systems_against_brute_force():
         assert len(list(ferz.solutions(model, over=b[kept]))) == result.count
         assert (ferz.solve(model).solution is not None) == bool(expected)
         backends[result.backend] += 1
-    assert 80 < backends["parity"] < 140
+    assert 8 / 15 < backends["parity"] / backends.total() < 14 / 15
 
 
 @pytest.mark.parametrize("sums", [[1], [1, 2, 3], [1, 1], [1, 2, 8], [0], []])

@@ -8,6 +8,7 @@ import ferz
 from ferz.models import knight, pawns, queens, tiling
 from tests.oracles import all_solutions
 from tests.random_models import RandomModel
+from tests.seeds import seeds
 
 
 def classes(model, **options):
@@ -181,7 +182,7 @@ def test_what_is_no_permutation_is_refused_at_once(declare, message):
         declare(*ranks(4))
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", seeds(50))
 def test_random_permutations_are_used_just_when_they_are_symmetries(seed):
     random = Random(seed)
     m = RandomModel(random).model

@@ -15,6 +15,7 @@ from ferz.search.policy import tuning
 from ferz.solvers.backtrack import walkers
 from ferz.verification.evidence import Evidence
 from tests.oracles import all_solutions, brute_force, pigeons
+from tests.seeds import seeds
 from tests.solvers.test_sweep import latin_squares, magic_squares, pentominoes
 
 NAMED = {"backend": "backtrack"}
@@ -80,14 +81,14 @@ def test_random_covers_whole_and_in_cubes(monkeypatch):
     monkeypatch.setattr(tuning, "MOST_KEPT_SOLUTIONS", 2)
     monkeypatch.setattr("ferz.solvers.backtrack.FIRST_BATCH", 1)
     monkeypatch.setattr("ferz.search.policy.cubes.wants_pool", lambda *given: False)
-    for seed in range(250):
+    for seed in seeds(100):
         model, holds = random_cover(random.Random(seed))
         expected, options = brute_force(model, holds), NAMED | {"confirm": False, "workers": 1}
         assert all_solutions(model, **options) == expected, seed
         assert ferz.count(model, **options).count == len(expected), seed
         assert (ferz.solve(model, **options).solution is not None) == bool(expected), seed
         solved += len(expected) > 2
-    assert solved > 60
+    assert solved > 0.24 * len(seeds(100))
 
 
 SYMMETRIC = [

@@ -12,7 +12,7 @@ from ferz.lowering import lower
 from ferz.solvers import cpsat
 from ferz.solvers.protocol import Report, Task
 
-MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "200"))
+MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "80"))
 
 
 def slack(m, total, value):

@@ -18,6 +18,7 @@ from ferz.solvers.weights import find_weights
 from ferz.solvers.weights.lattice import integer_weights
 from ferz.verification.weights import check_weights
 from tests.oracles import pigeons
+from tests.seeds import seeds
 
 
 def found(model):
@@ -161,7 +162,7 @@ def can_be_tiled(cells, shapes, free):
 
 def test_random_regions_are_refuted_only_if_they_have_no_tiling():
     random, seen = np.random.default_rng(0), []
-    for _ in range(120):
+    for _ in seeds(50):
         rows, columns = random.integers(2, 7, size=2).tolist()
         removed = [cell for cell in product(range(rows), range(columns)) if random.random() < 0.12]
         drawn = normalised(map(tuple, np.unique(random.integers(3, size=(3, 2)), axis=0).tolist()))
@@ -178,7 +179,7 @@ def test_random_regions_are_refuted_only_if_they_have_no_tiling():
         result = ferz.prove(puzzle)
         assert (result.status == "satisfiable") == can_be_tiled(puzzle.board.cells, shapes, free)
         seen.append(result.evidence)
-    assert min(seen.count("witness"), seen.count("certificate")) > 20
+    assert min(seen.count("witness"), seen.count("certificate")) > len(seen) / 6
 
 
 def test_every_rule_gives_facts_that_hold_in_every_solution():

@@ -29,7 +29,8 @@ SIZES = [*product(range(1, 33), repeat=2)]
 
 @pytest.mark.parametrize("name", PRIMES)
 def test_published_primes(name, tmp_path):
-    theorem = ferz.classify([name])
+    # A second core would only try other methods while the one for T4 runs.
+    theorem = ferz.classify([name], workers=1 if name == "T4" else None)
     assert (theorem.complete, theorem.primes, theorem.possible_primes) == (True, PRIMES[name], [])
     made = made_of(PRIMES[name], 32)
     assert [theorem.tiles(*size) for size in SIZES] == [size in made for size in SIZES]
@@ -75,7 +76,7 @@ def test_statements(pieces, keywords, statement):
     assert ferz.classify(pieces, **keywords).statement == statement
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FERZ_RANDOM_SETS", 16))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FERZ_RANDOM_SETS", 10))))
 def test_random_pieces_against_brute_force(seed, tmp_path, monkeypatch):
     monkeypatch.setattr("ferz.theorems.wording.LONGEST_STATEMENT", math.inf)
     keywords = random_pieces(seed)

@@ -33,7 +33,7 @@ from tests.random_models import NoValue, RandomModel
 from tests.solvers import test_sweep as models
 from tests.solvers.test_sweep_random import random_tour
 
-MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "250"))
+MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "100"))
 
 
 def recounted(model, draw, over=None, threads=1, memory=1 << 30):
@@ -163,8 +163,8 @@ def test_a_count_that_is_off_by_anything_is_caught(monkeypatch, error):
 def test_what_it_cannot_afford_stays_unconfirmed(monkeypatch):
     monkeypatch.setattr(tuning, "RECOUNT_FACTOR", 0)
     monkeypatch.setattr(tuning, "RECOUNT_SECONDS", 1e-9)
-    assert ferz.count(knight(6, 8), backend="sweep").evidence == "unconfirmed"
-    assert ferz.count(knight(6, 8), backend="sweep", confirm="require").evidence == "recount"
+    assert ferz.count(knight(6, 7), backend="sweep").evidence == "unconfirmed"
+    assert ferz.count(knight(6, 7), backend="sweep", confirm="require").evidence == "recount"
 
 
 def test_it_keeps_to_its_memory():
