@@ -221,7 +221,9 @@ def test_only_what_is_new_or_changed_is_run(tmp_path, scratch_registry, runs_onl
     ] == [4, 0, 4, 2, 2, 4]
 
 
-def test_a_killed_study_resumes_with_no_row_lost_or_doubled(tmp_path):
+def test_a_killed_study_resumes_with_no_row_lost_or_doubled(
+    tmp_path, capsys, no_figures, no_workers
+):
     (tmp_path / "a.toml").write_text(
         'seeds = {from = 0, to = 69}\n[[instances]]\npuzzle = "queens"\nsize = 10\n'
     )
@@ -242,9 +244,8 @@ def test_a_killed_study_resumes_with_no_row_lost_or_doubled(tmp_path):
                 time.sleep(0.01)
             process.send_signal(stop)
         before = stored()
-    assert f"\n{70 - len(before)} runs were made" in subprocess.check_output(
-        command, cwd=tmp_path, text=True
-    )
+    assert run(["compare", str(tmp_path / "a.toml")]) == 0
+    assert f"\n{70 - len(before)} runs were made" in capsys.readouterr().out
     assert len(before) < 70
     assert set(before) <= set(stored())
     assert sorted(seed for seed, _ in stored()) == list(range(70))
