@@ -1,18 +1,22 @@
 import gc
 import os
 import threading
-from importlib import import_module
 
 import pytest
 
+from ferz.core.deadline import NEVER
 from ferz.encodings.registry import FAMILIES
 from ferz.processes.executors import Pool
+from ferz.solvers import backtrack, sweep
 from ferz.solvers.engines import SEARCHERS
+from ferz.solvers.sweep import reordering
+from ferz.verification import recount
+from ferz.verification.completeness import compile_checker
 
-# The modules with kernels, in halves that take about as long to compile.
+# What compiles the kernels, in halves that take about as long.
 KERNELS = {
-    "gw0": ["verification.completeness", "verification.recount"],
-    "gw1": ["solvers.sweep", "solvers.backtrack", "solvers.sweep.reordering"],
+    "gw0": [lambda: compile_checker(NEVER), recount.warm_up],
+    "gw1": [sweep.warm_up, backtrack.warm_up, reordering.warm_up],
 }
 
 
@@ -31,8 +35,8 @@ def pytest_collection_finish():
 @pytest.fixture(scope="session", autouse=True)
 def kernels_compiled_once():
     """Two of xdist's workers each fill a half of numba's cache, and later read the other half."""
-    for name in KERNELS.get(os.environ.get("PYTEST_XDIST_WORKER"), ()):
-        import_module(f"ferz.{name}").warm_up()
+    for compile_part in KERNELS.get(os.environ.get("PYTEST_XDIST_WORKER"), ()):
+        compile_part()
 
 
 @pytest.fixture(params=[each.name for each in SEARCHERS])

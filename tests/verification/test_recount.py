@@ -267,7 +267,9 @@ def plant(patch, name, before, after):
     honest = sys.modules[f"{sweep.__name__}.{name}"]
     source, faulty = inspect.getsource(honest), ModuleType(honest.__name__)
     assert source.count(before) == 1
-    patch.setattr(kernels, "inner", partial(kernels.njit, _nrt=False))
+    patch.setattr(kernels, "inner", partial(kernels.Kernel, _nrt=False))
+    # Code with no file cannot be cached, which changes the notice.
+    patch.setattr(kernels._Notice, "outlook", kernels._Notice.outlook)
     if name in ("records", "successors"):
         exec(source.replace(before, after), vars(faulty))
         changed = {key: value for key, value in vars(faulty).items() if callable(value)}
