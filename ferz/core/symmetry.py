@@ -79,10 +79,11 @@ class Pairs:
         return sources if whole and (before[:, 1] == self.pairs[:, 1]).all() else None
 
     def image(self, permutation: Ints, solutions: Ints) -> Ints:
-        images = solutions.copy()
         if (sources := self.plain_sources(permutation)) is not None:
-            images[:, self.columns] = solutions[:, sources]
-            return images
+            every = np.arange(solutions.shape[1])
+            every[self.columns] = sources
+            return solutions.take(every, axis=1)
+        images = solutions.copy()
         held = solutions[:, self.columns] + self._offsets[self.columns]
         after = self.pairs[np.sort(permutation.argsort()[held], axis=1)]
         if (after[..., 0] != self.columns).any():
@@ -132,12 +133,12 @@ class Group:
         """
         step = 1 + (1 << 22) // (len(self.elements) * (1 + solutions.shape[1]))
         for first in range(0, len(solutions), step):
-            part = solutions[first : first + step]
+            part = np.ascontiguousarray(solutions[first : first + step])
             images = np.empty((len(part), len(self.elements), part.shape[1]), part.dtype)
             for at, element in enumerate(self.elements):
                 deadline.check()
                 images[:, at] = self.pairs.image(element, part)
-            keys = _sort_keys(images[..., self.over])
+            keys = _sort_keys(images.take(self.over, axis=2))
             least = (keys >= keys[:, :1]).all(axis=1)
             images, keys = images[least], keys[least]
             order = keys.argsort(axis=1, kind="stable")
