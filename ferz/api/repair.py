@@ -8,9 +8,10 @@ import numpy as np
 
 from ferz.api import calls
 from ferz.api.conflict import Selection, restricted
+from ferz.api.result import Result, Status
 from ferz.api.scope import Scope, as_model
 from ferz.api.series import Series
-from ferz.api.solution import Solution
+from ferz.api.solution import STOP, Solution
 from ferz.constraints import any as any_of
 from ferz.core.errors import InputError, unknown_name
 from ferz.core.notation import printable
@@ -75,7 +76,7 @@ def repair(
         relaxed.minimize([any_of(groups(~wished, by=rules[~kept])).sum(), (~wished).sum()])
     result = series.ask(model)
     if result.solution is None:
-        result = series.ask(relaxed, calls.solve)
+        result = _fewest(series, relaxed, result)
     if result.solution is None and among is not None:
         raise InputError(
             "there is no solution even if all those labels are given up; name more in among="
@@ -87,6 +88,23 @@ def repair(
     # It need not keep a puzzle's rules, so it is shown by its variables.
     view = replace(Scope.of(model, False, None).view, puzzle=None)
     return Repair(*Selection.fields_of(model, whole, broken), result, Solution(view, values))
+
+
+def _fewest(series: Series, relaxed: Model, refuted: Result) -> Result:
+    """The optimum. If that is one constraint, the refutation of the whole model shows it."""
+    best = series.ask(
+        relaxed, calls.solve, on_solution=lambda each: each.objective in (1, (1, 1)) and STOP
+    )
+    if best.status is not Status.SATISFIABLE:
+        return best
+    return replace(
+        best,
+        status=Status.OPTIMAL,
+        bound=best.objective,
+        evidence=refuted.evidence,
+        confirmed_by=refuted.confirmed_by,
+        stages=(refuted,),
+    )
 
 
 def _rules(statement: Statement, among: Iterable[str]) -> Ints:

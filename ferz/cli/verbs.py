@@ -255,11 +255,23 @@ def explain(model: Model, options: dict[str, Any], as_json: bool, picture: str |
     return _show(model, conflicts.explain(model, **options), heading, as_json, picture)
 
 
-@verb("repair", "tiling 8x8 --piece domino --remove a1,h8", PICTURE)
-def repair(model: Model, options: dict[str, Any], as_json: bool, picture: str | None) -> int:
+@verb(
+    "repair",
+    "tiling 8x8 --piece domino --remove a1,h8",
+    PICTURE,
+    click.Option(["--among"], metavar="LABEL", multiple=True, help="Give up only such labels."),
+)
+def repair(
+    model: Model,
+    options: dict[str, Any],
+    as_json: bool,
+    picture: str | None,
+    among: tuple[str, ...],
+) -> int:
     """Show the fewest constraints to give up for a solution."""
-    found = repairs.repair(model, **options)
-    heading = "No fewer constraints can be given up than these:"
+    found = repairs.repair(model, among=among or None, **options)
+    rules = "of those labels" if among else "constraints"
+    heading = f"No fewer {rules} can be given up than these:"
     return _show(
         model, found, heading if found.positions else "Nothing need be given up.", as_json, picture
     )

@@ -146,5 +146,5 @@ class Finish(Action):
 
 
 @dataclass(frozen=True, slots=True)
-class Fail(Action):
+class GiveUp(Action):
     """Raise the error that stopped the work."""

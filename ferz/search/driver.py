@@ -132,6 +132,8 @@ class Run:
                     self._save(self._writer, self._tally.total())
         except TimeLimitError:
             self.timed_out = True
+            if self._options.save:
+                log.warning("ferz: %s was not written: the time ran out.", self._options.save)
         finally:
             self._report.stats["seconds"] = monotonic() - started
 
@@ -200,7 +202,7 @@ class Run:
             try:
                 batch = self._carry_out(action)
             except TimeLimitError as error:
-                if isinstance(action, do.Fail):
+                if isinstance(action, do.GiveUp):
                     raise
                 history.overdue, history.finding.next_step, self._context.error = True, None, error
             history.elapsed += monotonic() - begun
@@ -208,7 +210,13 @@ class Run:
                 history.counters[action.engine].ended = history.elapsed
             history.search_paused = isinstance(action, do.Search) and not (batch and batch.tally)
             if batch is not None:
+                self._tell_of(batch)
                 yield batch
+
+    def _tell_of(self, batch: Batch) -> None:
+        aim, cost = self.question.statement.objective, self.optimum.ledger.cost
+        if aim and batch.tally and cost is not None:
+            log.info("ferz: %.3f s: Found: objective %s", self.history.elapsed, aim.value(cost))
 
     def _carry_out(self, action: do.Action) -> Batch | None:
         match action:

@@ -60,3 +60,13 @@ def test_a_list_is_no_label(labels):
         with pytest.raises(ferz.InputError, match="one text"):
             call(x, label=labels)
     assert ferz.count(m).count == 4
+
+
+def test_a_repair_of_one_constraint_rests_on_the_refutation_of_the_model():
+    m = ferz.Model()
+    period = m.int_var("period", 0, 29, shape=21)
+    m.add(ferz.all_different(period), period < 20)
+    found = ferz.repair(m)
+    assert (len(found.positions), found.result.status) == (1, "optimal")
+    (refuted,) = found.result.stages
+    assert (refuted.status, refuted.evidence) == ("infeasible", found.evidence)

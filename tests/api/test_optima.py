@@ -293,7 +293,7 @@ def test_repair(capsys):
     found = ferz.repair(m)
     assert found.constraints == ["size != 1", "small: x < 2"] and found.labels == [None, "small"]
     assert found.solution[x] > 4 and found.solution[size] == 1
-    assert found.evidence in ("certificate", "proof", "agreement")
+    assert found.evidence in ("certificate", "proof", "recount", "agreement")
     m.add(x > 5, x < 5, label="the values of x")
     m.add(size == 1)
     m.minimize(x // (size - 1))

@@ -357,3 +357,18 @@ def test_a_file_on_a_full_disk_is_named(ferz, tmp_path, monkeypatch, line):
     os.symlink("/dev/full", name := line.split()[-1])
     ran = ferz(line)
     assert (ran.status, ran.err) == (2, f"ferz: cannot write {name}: No space left on device\n")
+
+
+def test_repair_among_labels(ferz, tmp_path):
+    (model := tmp_path / "week.py").write_text(
+        "import ferz\nmodel = ferz.Model()\nday = model.bool_var('day', shape=2)\n"
+        "model.add(day.all(), label='both')\nmodel.add(~day, label='away')\n"
+    )
+    assert "\nboth: " in ferz(f"repair {model}").out
+    assert "\naway (2 constraints): " in ferz(f"repair {model} --among away").out
+
+
+def test_evidence_that_the_time_limit_kept_from_being_saved_is_missed(ferz, tmp_path, caplog):
+    assert ferz(f"count queens 20 --time-limit 0.2 --save {tmp_path}/a.zip").status == 3
+    assert "a.zip was not written" in caplog.text
+    assert not list(tmp_path.iterdir())

@@ -186,6 +186,15 @@ def test_a_recount_confirms_a_listing_that_has_no_proof(monkeypatch, actions, ba
         ferz.count(queens(8), backend=backend)
 
 
+def test_each_better_objective_is_logged(caplog):
+    m, seen = ferz.Model(), []
+    m.maximize(m.int_var("x", 0, 9, shape=3).sum())
+    with caplog.at_level(logging.INFO, "ferz"):
+        ferz.solve(m, on_solution=lambda best: seen.append(f"objective {best.objective}"))
+    assert [each.split("Found: ")[1] for each in caplog.messages if "Found: " in each] == seen
+    assert seen[-1] == "objective 27"
+
+
 def test_each_decision_is_logged_with_its_reason(caplog):
     logger = logging.getLogger("ferz")
     try:

@@ -344,7 +344,7 @@ def test_when_time_runs_out():
     history = after(1, Searching(Phase.STOPPED), **TRIED, count=10**4)
     history.overdue = True
     assert told(request(), history) == "Finish (sweep)"
-    assert told(request(Goal.ALL), history) == told(request(confirm="require"), history) == "Fail"
+    assert told(request(Goal.ALL), history) == told(request(confirm="require"), history) == "GiveUp"
     history.searches[SAT].phase = Phase.EXHAUSTED
     assert told(request(), history) == "Confirm (sat)"
 

@@ -88,7 +88,7 @@ def _ending(request: Request, history: History) -> Action | None:
         ):
             return action
         if request.confirm == "require":
-            return do.Fail("no recount can confirm the search")
+            return do.GiveUp("no recount can confirm the search")
         others = [each for each in (engine, *history.counted) if each is not answering]
         return do.Finish("the search is over", answering, *others[:1])
     if history.finding.succeeded:
@@ -126,7 +126,7 @@ def _with_no_search(request: Request, history: History, why: str) -> Action:
         return do.Finish(
             f"{why}, but there is a count", next(iter(history.counted), None), *history.counted[1:2]
         )
-    return do.Fail(why)
+    return do.GiveUp(why)
 
 
 def _certificate(request: Request, history: History) -> Action | None:

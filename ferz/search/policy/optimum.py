@@ -102,7 +102,7 @@ def bounding(request: Request, history: History) -> Action | None:
         answering = claimant or named or state.settled_by
         return do.Finish("nothing better can exist", answering)
     if history.overdue and request.confirm == "require":
-        return do.Fail("the time is up")
+        return do.GiveUp("the time is up")
     if history.overdue or (named and not request.confirm):
         return do.Finish("it says that there is nothing better", claimant) if claimant else None
     if state.linearity is None:
@@ -158,7 +158,7 @@ def _after_claim(
     assert state.claimed is not None
     if request.confirm == "require":
         if not ranked:
-            return do.Fail("no route can prove the optimum")
+            return do.GiveUp("no route can prove the optimum")
         return do.Bound("a proof is required", state.whose_turn(ranked))
     waited, budget = history.elapsed - state.claimed, tuning.budget_for(state.claimed)
     if not request.confirm or not ranked or waited >= budget:
