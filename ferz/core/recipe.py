@@ -63,6 +63,8 @@ class Recipe:
     short_sum_terms: Annotated[int, Meta(ge=0, le=3)] = 0
     light_sum_terms: Annotated[int, Meta(ge=0, le=1024)] = 0
     light_sum_values: Annotated[int, Meta(ge=0, le=256)] = 64
+    # But not one on so many Booleans or more, if at-most-one groups would halve its terms.
+    grouped_light_terms: Annotated[int, Meta(ge=0, le=1024)] = 0
 
     # Symmetry is broken against this many elements of the group at most. The variables compared
     # hold a multiple of the square root of their number in bits, between the least and the most.
@@ -91,6 +93,7 @@ DEFAULT = Recipe(
     joined_sum_terms=3,
     short_sum_terms=3,
     light_sum_terms=256,
+    grouped_light_terms=24,
 )
 
 

@@ -145,7 +145,9 @@ class Comparisons:
 
     def _by_shape(self, guards: Ints, rows: Rows, equal: bool) -> None:
         if not self.chosen.keys() & {"linear", "integer"}:
-            small = write_small_sums(self._sink, self._integers, guards, rows, equal)
+            small = write_small_sums(
+                self._sink, self._integers, guards, rows, equal, self._is_grouped
+            )
             if small.any():
                 self.used.add(generalized_totalizer)
                 guards, rows = guards[~small], rows.where(~small)
@@ -226,6 +228,12 @@ class Comparisons:
         if kind in PLAIN:
             return (kind,) * len(spans)
         return tuple(self._integers.codes.code(kind, span) for span in spans)
+
+    def _is_grouped(self, variables: Ints) -> bool:
+        """Whether a sum has at most half as many terms, with each group as one."""
+        self._sink.deadline.check()
+        spared = sum(len(each.places) - 1 for each in self._groups.among(variables))
+        return 2 * spared >= len(variables)
 
     def _by_groups(self, variables: Ints) -> dict[tuple[Exclusive, ...], list[int]]:
         """The rows that have each set of groups, if the encoding may take any."""

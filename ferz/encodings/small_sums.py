@@ -5,6 +5,8 @@ the search. Each row is at most zero, or equal to it, where its guard is true, a
 are not fixed.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ferz.core.ragged import (
@@ -23,7 +25,14 @@ from ferz.encodings.integers import Integers
 from ferz.encodings.sink import NO, YES, Sink
 
 
-def write_small_sums(sink: Sink, integers: Integers, guards: Ints, rows: Rows, equal: bool) -> Mask:
+def write_small_sums(
+    sink: Sink,
+    integers: Integers,
+    guards: Ints,
+    rows: Rows,
+    equal: bool,
+    is_grouped: Callable[[Ints], bool],
+) -> Mask:
     """Encode those rows that the recipe counts as small, and return which they are."""
     recipe, spans = sink.recipe, integers.spans[rows.refs >> 1]
     highest = integers.lo + integers.spans
@@ -37,6 +46,9 @@ def write_small_sums(sink: Sink, integers: Integers, guards: Ints, rows: Rows, e
     uneven = fold(np.minimum, weights, rows.starts) < fold(np.maximum, weights, rows.starts)
     light = (widest == 1) & uneven & (room >= 0) & (room < recipe.light_sum_values)
     light &= (rows.sizes <= recipe.light_sum_terms) & (not equal)
+    if recipe.grouped_light_terms:
+        for row in (light & (rows.sizes >= recipe.grouped_light_terms)).nonzero()[0].tolist():
+            light[row] = not is_grouped(rows.refs[rows.starts[row] : rows.starts[row + 1]] >> 1)
     # About how many clauses each row takes, so that no piece keeps the clock waiting.
     clauses = np.where(short, choices, rows.sizes * np.where(light, room, 0)).astype(np.int64)
     for chosen, write in ((short, _by_bounds), (light, _by_partial_sums)):

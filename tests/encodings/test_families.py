@@ -3,6 +3,7 @@
 import gc
 import pickle
 from enum import Enum
+from functools import reduce
 from itertools import product
 from typing import Annotated
 
@@ -339,6 +340,18 @@ def test_equal_weights_in_a_large_group_count_once():
     b = m.bool_var("b", shape=weights.shape)
     m.add(b.sum(axis=1) <= 1, (b * weights).sum() <= 40)
     assert ferz.encode(m).encodings["linear"] == ["grouped-totalizer"]
+
+
+@pytest.mark.parametrize(
+    ("items", "name"), [(4, "grouped-totalizer"), (1, "generalized-totalizer")]
+)
+def test_a_long_light_sum_takes_its_groups(items, name):
+    m, weights = ferz.Model(), np.random.default_rng(0).integers(1, 6, (24 // items, items))
+    b = m.bool_var("b", shape=weights.shape)
+    m.add(b.sum(axis=1) <= 1, (b * weights).sum() <= 6)
+    assert ferz.encode(m).encodings["linear"] == [name]
+    ways = reduce(np.convolve, (np.bincount([0, *each]) for each in weights))
+    assert ferz.count(m, backend="sat").count == ways[:7].sum()
 
 
 def test_a_sum_does_not_go_through_all_the_clauses_of_a_hub():

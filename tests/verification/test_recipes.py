@@ -91,6 +91,13 @@ def with_groups():
     return m
 
 
+def with_a_light_sum_in_groups():
+    m = ferz.Model()
+    b = m.bool_var("b", shape=(8, 3))
+    m.add(b.sum(axis=1) <= 1, (b * [1, 2, 3]).sum() <= 9)
+    return m
+
+
 def counts():
     m = ferz.Model()
     b = m.bool_var("b", shape=40)
@@ -157,6 +164,7 @@ def usual_shapes():
         schedules_with_helpers(),
         with_a_heavy_term(),
         with_groups(),
+        with_a_light_sum_in_groups(),
         with_a_dense_table(),
         packing(5, pieces="L3"),
     ]
