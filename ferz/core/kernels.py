@@ -24,6 +24,8 @@ PARTS = {
     "ferz.solvers.sweep": "the sweep",
 }
 
+_compiled_in: set[str] = set()
+
 
 class Kernel:
     """A function in two forms, each of which calls the same form of other kernels."""
@@ -37,6 +39,7 @@ class Kernel:
     @cached_property
     def compiled(self) -> Any:
         njit, function = _numba().njit, self._calling("compiled")
+        _compiled_in.add(function.__module__)
         try:
             return njit(cache=True, nogil=True, **self._options)(function)
         except RuntimeError:
@@ -93,7 +96,10 @@ def inlined(function: F) -> F:
 
 
 def interpreted(function: F) -> F:
-    """A kernel on flat arrays, run by Python itself: for inputs too small to load numba for."""
+    """A kernel on flat arrays, run by Python itself: for inputs too small to load numba for.
+
+    It must not count on integers that wrap round.
+    """
     return cast(F, lambda *arguments: cast(Kernel, function).plain(*map(_as_views, arguments)))
 
 
@@ -104,8 +110,9 @@ def _as_views(argument: Any) -> Any:
     return argument.data if isinstance(argument, np.ndarray) else argument
 
 
-def numba_is_loaded() -> bool:
-    return bool(_numba.cache_info().currsize)
+def has_compiled(package: str) -> bool:
+    """Whether this process has called a kernel of that package in its compiled form."""
+    return any(module.startswith(package) for module in tuple(_compiled_in))
 
 
 @cache

@@ -1,6 +1,7 @@
 """Importing and compiling late, and without going deaf to the clock or to Ctrl-C."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from time import monotonic
@@ -23,10 +24,17 @@ def once(deadline: Deadline, job: Callable[..., T], *arguments: Hashable) -> T:
     """
     if (job, *arguments) not in _done:
         deadline.check()
-        begun = monotonic()
-        _done[job, *arguments] = watched([partial(job, *arguments)], deadline)[0]
-        _seconds.append(monotonic() - begun)
+        with as_loading():
+            _done[job, *arguments] = watched([partial(job, *arguments)], deadline)[0]
     return cast(T, _done[job, *arguments])
+
+
+@contextmanager
+def as_loading() -> Iterator[None]:
+    """For time that is charged to no budget."""
+    begun = monotonic()
+    yield
+    _seconds.append(monotonic() - begun)
 
 
 def seconds_loading() -> float:

@@ -71,11 +71,9 @@ def confirm(
                 if "reference" not in task.cache:
                     tested = task.cache["cnf"] if task.under_test else None
                     task.cache["reference"] = Reference(task.form, task.over, deadline, tested)
-                reference = task.cache["reference"]
-                compiled = reference.prepare(claim, solutions, task.deadline)
-                deadline = until(route.share)
-                checked = reference.check(
-                    task.cube, solutions, ledger.cost, claim, deadline, task.workers, compiled
+                left = until(route.share).remaining
+                checked = task.cache["reference"].check(
+                    task.cube, solutions, ledger.cost, claim, task.deadline, task.workers, left
                 )
                 confirmation = Confirmation(Evidence.PROOF, route.engine.name, checked)
         if confirmation is not UNCONFIRMED:

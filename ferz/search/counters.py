@@ -17,7 +17,7 @@ from ferz.core.errors import (
     UnsupportedError,
     VerificationError,
 )
-from ferz.core.kernels import numba_is_loaded
+from ferz.core.kernels import has_compiled
 from ferz.core.notation import in_decimal
 from ferz.core.ragged import ints
 from ferz.search import actions as do
@@ -76,7 +76,7 @@ class Counters:
             whole.check()
         except SETBACKS as error:
             self._put_out(action, counting, error)
-        history.warm |= numba_is_loaded()
+        history.warm |= has_compiled("ferz.solvers")
 
     def _attempt(
         self, action: do.Count, task: Task, counting: Counting, progress: Progress

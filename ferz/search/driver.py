@@ -19,7 +19,7 @@ from ferz.core.errors import (
     VerificationError,
     expect,
 )
-from ferz.core.kernels import numba_is_loaded
+from ferz.core.kernels import has_compiled
 from ferz.core.notation import in_decimal
 from ferz.core.ragged import Ints
 from ferz.encodings.registry import resolve
@@ -77,7 +77,7 @@ class Run:
         self._model, self.goal, self._over = model, goal, over
         self._options, self._rules, self.origin = options, rules, origin
         self.backend = options.engine.name if options.engine else options.backend
-        self.history = History(warm=numba_is_loaded())
+        self.history = History(warm=has_compiled("ferz.solvers"))
         # Set once it is known that there are no more solutions.
         self.confirmation: Confirmation | None = None
         self.timed_out = False

@@ -237,9 +237,8 @@ class Optimum:
         try:
             deadline, nothing = self._deadline.within(seconds), np.zeros((0, len(best)), int)
             reference = Reference(task.form, task.over, deadline, task.cache["cnf"])
-            left, compiled = deadline.remaining, reference.prepare(claim, nothing, self._deadline)
-            deadline, cores = self._deadline.within(left), self._context.request.cores
-            checked = reference.check((), nothing, None, claim, deadline, cores, compiled)
+            left, cores = deadline.remaining, self._context.request.cores
+            checked = reference.check((), nothing, None, claim, self._deadline, cores, left)
         except (TimeLimitError, TooLargeError):
             if self._required:
                 raise

@@ -203,7 +203,8 @@ def _tuned(fit: Fitted, task: Task, mode: Mode) -> Any:
         # An optimum needs a thread for neighbourhood search, or its cost can stall at twice the
         # best. Where two cores are all there are, a third thread oversteps no limit.
         spared = bool(task.form.objective)
-        parameters.num_workers += spared and task.workers == usable_cores() == 2
+        if spared and task.workers == usable_cores() == 2:
+            parameters.num_workers += 1
         parameters.num_full_subsolvers = full = min(2, parameters.num_workers - spared)
         parameters.subsolvers.extend(["max_lp", "no_lp"][:full])
     return parameters

@@ -145,8 +145,9 @@ class Apart:
     def stop(self, patience: float) -> None:
         try:
             deadline = NEVER.within(patience)
-            with suppress(OSError):
-                self._child.pipe.send(None)
+            if not self._ended:
+                with suppress(OSError):
+                    self._child.pipe.send(None)
             while not self._ended and deadline.remaining > 0:
                 self.drain(max(0, deadline.remaining))
         finally:
@@ -164,3 +165,7 @@ def _serve(solve: Callable[[Callable[[str], object]], Solve], pipe: Any) -> None
         said = [lines.pop(0) for _ in range(len(lines))]
         if taken or said or run.bound != told:
             pipe.send((taken, said, told := run.bound, run.response))
+    # It waits to be killed, so that the word to stop never meets a closed pipe, and SIGPIPE.
+    with suppress(EOFError):
+        while True:
+            pipe.recv()

@@ -19,7 +19,7 @@ from ferz.core.ragged import Ints, Ragged
 from ferz.encodings.cnf import Cnf, encode
 from ferz.encodings.variable_map import Blocker
 from ferz.formats.drat import read_drat
-from ferz.processes.loading import once
+from ferz.processes.loading import as_loading, once, seconds_loading
 from ferz.processes.threads import watched
 from ferz.verification.clausal import SMALL, check_refutation
 
@@ -28,6 +28,7 @@ PLAIN_SECONDS = 0.25
 # About what it takes for each literal of a formula, and then for each byte of the proof.
 READING, PROPAGATING = 2e-6, 4e-9
 
+# Infinite once the checker is compiled.
 _plain_seconds = 0.0
 
 
@@ -87,18 +88,6 @@ class Reference:
             raise VerificationError("a cut is not a proper set of the circuit's nodes")
         return self._cnf.cut_clause(cut)
 
-    def prepare(self, claim: Claim, solutions: Ints, deadline: Deadline) -> bool:
-        """Whether the check is to be compiled. If so that is done now, ahead of any budget."""
-        global _plain_seconds
-        literals = sum(map(len, self._clauses)) + len(solutions) * len(self._blocker.literals)
-        size = len(claim.drat or b"")
-        seconds = READING * (literals + size) + PROPAGATING * literals * size
-        if seconds + _plain_seconds < PLAIN_SECONDS:
-            _plain_seconds += seconds
-            return False
-        compile_checker(deadline, claim.binary)
-        return True
-
     def check(
         self,
         cube: Cube,
@@ -107,7 +96,32 @@ class Reference:
         claim: Claim,
         deadline: Deadline,
         threads: int,
-        compiled: bool = True,
+        budget: float | None = None,
+    ) -> Refutation:
+        """The budget leaves out compiling the checker, and checking in Python in place of that."""
+        global _plain_seconds
+        given = cube, solutions, cost, claim, threads
+        literals = sum(map(len, self._clauses)) + len(solutions) * len(self._blocker.literals)
+        size = len(claim.drat or b"")
+        foreseen = READING * (literals + size) + PROPAGATING * literals * size
+        if foreseen + _plain_seconds >= PLAIN_SECONDS:
+            compile_checker(deadline, claim.binary)
+            return self._checked(*given, deadline.within(budget), compiled=True)
+        before = seconds_loading()
+        with as_loading():
+            refutation = self._checked(*given, deadline, compiled=False)
+        _plain_seconds += seconds_loading() - before
+        return refutation
+
+    def _checked(
+        self,
+        cube: Cube,
+        solutions: Ints,
+        cost: int | None,
+        claim: Claim,
+        threads: int,
+        deadline: Deadline,
+        compiled: bool,
     ) -> Refutation:
         if claim.drat is None:
             raise VerificationError("the claim has no proof")

@@ -72,8 +72,7 @@ def _replay(archive: Archive, group: Group | None, joined: tuple[int, ...], thre
         )
         if b"".join(formula_text(reference.variables, formula)) != archive.read(name):
             raise _OtherFormula(f"{name} is not the formula of the model")
-        compiled = reference.prepare(offered, solutions, NEVER)
-        reference.check(cube, solutions, cost, offered, NEVER, threads, compiled)
+        reference.check(cube, solutions, cost, offered, NEVER, threads)
     check_split((), cubes, over)
     if not tally:
         archive.check_claim("infeasible", None)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from random import Random
 
 import numpy as np
@@ -73,3 +74,22 @@ def test_both_forms_of_the_proof_reader_agree_on_any_bytes(binary):
         assert outcome == read(data, True), data
         outcomes.add(type(outcome))
     assert outcomes == {str, tuple}
+
+
+def test_a_check_in_python_is_charged_to_no_budget(monkeypatch):
+    check = completeness.check_refutation
+    monkeypatch.setattr(completeness, "_plain_seconds", 0.0)
+    monkeypatch.setattr(
+        completeness, "check_refutation", lambda *given: time.sleep(1.1) or check(*given)
+    )
+    assert ferz.count(ferz.models.queens(5), backend="sat").evidence == "proof"
+
+
+def test_a_compiled_checker_does_not_pass_for_compiled_counters():
+    calls = (
+        "ferz.verification.completeness.compile_checker(ferz.core.deadline.NEVER)\n"
+        "assert not ferz.core.kernels.has_compiled('ferz.solvers')\n"
+        "ferz.count(ferz.models.queens(5), backend='backtrack', confirm=False)\n"
+        "assert ferz.core.kernels.has_compiled('ferz.solvers')"
+    )
+    assert "search" in kernels_used(calls)

@@ -1,6 +1,7 @@
 """CP-SAT in a child, as for a large model."""
 
 import os
+import signal
 import time
 from random import Random
 
@@ -74,3 +75,18 @@ def test_a_child_that_dies_with_solutions_unsent_is_an_error(children, monkeypat
     monkeypatch.setattr(cpsat_runs, "_serve", serve)
     with pytest.raises(ferz.SolverError, match="without an answer"):
         ferz.count(ferz.models.queens(5), **ALONE)
+
+
+def test_the_word_to_stop_meets_no_closed_pipe(children, monkeypatch):
+    """A program that is piped to `head` may have left SIGPIPE fatal."""
+    stop, heard = cpsat_runs.Apart.stop, []
+    monkeypatch.setattr(cpsat, "LARGE", 0)
+    monkeypatch.setattr(
+        cpsat_runs.Apart, "stop", lambda own, patience: time.sleep(0.3) or stop(own, patience)
+    )
+    usual = signal.signal(signal.SIGPIPE, lambda *given: heard.append(given))
+    try:
+        assert ferz.solve(ferz.models.queens(5), **ALONE).solution
+    finally:
+        signal.signal(signal.SIGPIPE, usual)
+    assert children and not heard
