@@ -44,6 +44,7 @@ plugins:
             docstring_style: null
             heading_level: 3
             members: false
+            inherited_members: true
             group_by_category: false
             show_root_heading: true
             show_root_members_full_path: true

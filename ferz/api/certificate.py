@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ferz.api.document import Document
 from ferz.api.scope import Scope
 from ferz.api.solution import Solution
 from ferz.api.theorem import Theorem, verified_theorem
@@ -41,7 +42,7 @@ from ferz.verification.theorem.saved import MEMBER as THEOREM
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Certificate:
+class Certificate(Document):
     """The checked grounds of an `infeasible` or `optimal` result. Printing it gives the argument.
 
     >>> puzzle = ferz.models.tiling(4, pieces="domino", remove="a1,d4")
@@ -85,15 +86,8 @@ class Certificate:
         subject = _subject(statement, puzzle) + f", with {added}" * bool(added)
         return f"{subject}: {_verdict(statement, self.value)}"
 
-    @property
-    def markdown(self) -> str:
-        """The claim and the argument as a document."""
-        return documents.markdown(self.claim, self.argument)
-
-    @property
-    def latex(self) -> str:
-        """Like `markdown`, with the pictures in TikZ."""
-        return documents.latex(self.claim, self.argument)
+    def _told(self) -> tuple[str, Argument]:
+        return self.claim, self.argument
 
     def __str__(self) -> str:
         return str(self.argument)
@@ -115,7 +109,7 @@ class Certificate:
         tiling of 3x3 by domino: no solution exists
         """
         if suffix_of(path) != ".zip":
-            documents.save_document(self.claim, self.argument, path)
+            documents.save_document(*self._told(), path)
             return
         with writing_evidence(path) as writer:
             writer.finish(self.question, self.origin, self.value, self._simplest)
@@ -146,8 +140,8 @@ def _argument_for(
 
 
 def _subject(statement: Statement, puzzle: Puzzle | None) -> str:
-    size = f"a model of {statement.declared:,} variables and {len(statement.roots):,} constraints"
-    return puzzle.title if puzzle else size
+    sizes = counted(statement.declared, "variable"), counted(len(statement.roots), "constraint")
+    return puzzle.title if puzzle else f"a model of {' and '.join(sizes)}"
 
 
 def _verdict(statement: Statement, optimum: int | None) -> str:
@@ -216,7 +210,9 @@ def verify(path: PathLike) -> Verified:
         puzzle.check_model()
     # A label is anybody's word, so the claim gives only the number of additions.
     added = range(puzzle.own_constraints, len(statement.roots)) if puzzle else ()
-    more = f", with {counted(len(added), 'more constraint')}" * bool(added)
+    declared = statement.declarations[len(puzzle.declarations) :] if puzzle else ()
+    extra = {"more variable": sum(each.size for each in declared), "more constraint": len(added)}
+    more = " and ".join(counted(number, noun) for noun, number in extra.items() if number)
     return Verified(
         status="satisfiable" if kind == "count" else kind,
         evidence=Evidence.WITNESS if solution else evidence,
@@ -224,7 +220,7 @@ def verify(path: PathLike) -> Verified:
         objective=value if kind == "optimal" else None,
         up_to_symmetry=saved.up_to_symmetry,
         puzzle=puzzle.title if puzzle and not added else None,
-        claim=f"{_subject(statement, puzzle)}{more}: {claim}",
+        claim=f"{_subject(statement, puzzle)}{f', with {more}' * bool(more)}: {claim}",
         setting=puzzle.setting() if puzzle else [],
         argument=_argument_for(statement, grounds, puzzle, archive.recipe) if grounds else None,
         solution=solution,
@@ -236,10 +232,22 @@ def _witness(archive: Archive, puzzle: Puzzle | None) -> Solution | None:
     """The first solution in the file, once it has passed the model and the puzzle's rules."""
     for part in range(archive.claim.parts):
         for values in archive.decoded(f"parts/{part}/reasons.json", SavedReasons).solutions:
-            scope = Scope.of(puzzle or Model.of(archive.statement), False, None)
+            scope = Scope.of(_with_every_variable(archive.statement, puzzle), False, None)
             question = Question(archive.statement, archive.over, scope.rules)
             return Solution(scope.view, checked(question, ints([values]))[0])
     return None
+
+
+def _with_every_variable(statement: Statement, puzzle: Puzzle | None) -> Model:
+    if puzzle is None:
+        return Model.of(statement)
+    whole = puzzle.copy()
+    for each in statement.declarations[len(puzzle.declarations) :]:
+        if each.boolean:
+            whole.bool_var(each.name, each.shape)
+        else:
+            whole.int_var(each.name, each.lo, each.hi, each.shape)
+    return whole
 
 
 def _replay(archive: Archive) -> tuple[Evidence, Grounds | None]:

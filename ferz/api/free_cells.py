@@ -10,6 +10,7 @@ import numpy as np
 
 from ferz.api import calls
 from ferz.api.certificate import Certificate
+from ferz.api.document import Document
 from ferz.api.probes import Probes
 from ferz.api.result import Result
 from ferz.api.series import Series
@@ -42,7 +43,7 @@ TILINGS, CELLS = 6, 600
 
 
 @dataclass(frozen=True)
-class FreeCells:
+class FreeCells(Document):
     tilings: dict[Cell, Solution]
     # Each argument, with the cells that it is the first to exclude.
     colourings: list[tuple[Argument, list[Cell]]]
@@ -69,8 +70,8 @@ class FreeCells:
         passages = [Passage([can or "No tiling exists."])]
         for at in range(0, len(cells), size):
             passages.append(Passage([], [*map(self._tiling, cells[at : at + size])]))
-        for argument, own in self.colourings:
-            excludes = f"This excludes {counted(len(own), 'cell')}: {both(own, len(own))}."
+        for at, (argument, own) in enumerate(self.colourings):
+            excludes = f"This {excluding(own, at)}: {both(own, len(own))}."
             passages += [*argument.passages, Passage([excludes])]
         if self.searched:
             rest = both(self.searched, len(self.searched))
@@ -84,20 +85,13 @@ class FreeCells:
     def pictures(self) -> list[Picture]:
         """The tilings, and then the pictures of each argument."""
         pictures = [*map(self._tiling, self.tilings)]
-        for argument, cells in self.colourings:
+        for at, (argument, cells) in enumerate(self.colourings):
             first, *rest = argument.pictures
-            pictures += [replace(first, caption=f"excludes {counted(len(cells), 'cell')}"), *rest]
+            pictures += [replace(first, caption=excluding(cells, at)), *rest]
         return pictures
 
-    @property
-    def markdown(self) -> str:
-        """The claim and the argument as a document."""
-        return documents.markdown(self.claim, self.argument)
-
-    @property
-    def latex(self) -> str:
-        """Like `markdown`, with the pictures in TikZ."""
-        return documents.latex(self.claim, self.argument)
+    def _told(self) -> tuple[str, Argument]:
+        return self.claim, self.argument
 
     def save(self, path: PathLike) -> None:
         """Write the argument as .md or .tex, or as .zip the evidence that no other cell is free.
@@ -107,7 +101,7 @@ class FreeCells:
         tiling of 5x5 by I3, 1 free, with 1 more constraint: no solution exists
         """
         if suffix_of(path) != ".zip":
-            documents.save_document(self.claim, self.argument, path)
+            documents.save_document(*self._told(), path)
         elif self.result.certificate:
             self.result.certificate.save(path)
         else:
@@ -130,6 +124,10 @@ class FreeCells:
 
     def _repr_svg_(self) -> str | None:
         return svg_of(self.pictures) if self.pictures else None
+
+
+def excluding(cells: list[Cell], earlier_arguments: int) -> str:
+    return f"excludes {counted(len(cells), 'more cell' if earlier_arguments else 'cell')}"
 
 
 def where_free(puzzle: Tiling, **options: Unpack[Keywords]) -> FreeCells:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ferz.api.document import Document
 from ferz.api.scope import Scope
 from ferz.api.solution import Solution
 from ferz.boards.board import Board
@@ -46,7 +47,7 @@ TITLE = "Which rectangles can be tiled"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Theorem:
+class Theorem(Document):
     """Which rectangles some pieces tile. Printing it gives the statement, primes and reasons.
 
     >>> theorem = ferz.classify("domino")
@@ -54,6 +55,8 @@ class Theorem:
     'Domino tiles m x n exactly when 2 divides mn.'
     >>> theorem.complete, theorem.status, theorem.primes, theorem.possible_primes
     (True, 'complete', [(1, 2)], [])
+    >>> theorem.markdown.splitlines()[0], "tikzpicture" in theorem.latex
+    ('# Which rectangles can be tiled', True)
     >>> theorem.reasons
     ['Area mod 2. The number of cells in every piece is a multiple of 2. So 2 divides mn.']
     """
@@ -146,7 +149,7 @@ class Theorem:
 
     def __str__(self) -> str:
         primes = (f"{name}: {wording.sizes_text(own)}." for name, own in self._listed().items())
-        gluing = [wording.GLUING] * bool(self._listed())
+        gluing = [wording.gluing(self._findings)] * bool(self._listed())
         paragraphs = map(wording.wrapped, [self.statement, *primes, *gluing, *self.reasons])
         drawn = side_by_side(drawn_pieces(self.pieces))
         return "\n\n".join(filter(None, [drawn, *paragraphs]))
@@ -162,7 +165,7 @@ class Theorem:
         I3 tiles m x n exactly when 3 divides mn.
         """
         if suffix_of(path) != ".zip":
-            documents.save_document(TITLE, self._argument(), path)
+            documents.save_document(*self._told(), path)
             return
         pieces = [SavedPiece(each.name, each.shape) for each in self.pieces]
         write_theorem(path, pieces, self.no_flip, self._findings)
@@ -180,15 +183,15 @@ class Theorem:
     def _repr_svg_(self) -> str:
         return svg_of(self._chart())
 
-    def _argument(self) -> Argument:
+    def _told(self) -> tuple[str, Argument]:
         passages = [Passage([self.statement]), Passage([], [*map(sketch, self.pieces)])]
         for name, own in self._tiled().items():
             passages.append(Passage([f"{name}: {wording.sizes_text(self._listed()[name])}."]))
             passages += (Passage([], [each]) for each in own)
-        passages.append(Passage([wording.GLUING] * bool(self._listed())))
+        passages.append(Passage([wording.gluing(self._findings)] * bool(self._listed())))
         for prose, *table in map(str.splitlines, self.reasons):
             passages += [Passage([prose]), Passage([], [_weights(table)] if table else [])]
-        return Argument(passages)
+        return TITLE, Argument(passages)
 
     def _tiled(self) -> dict[str, list[Picture]]:
         """A tiling of each size that is listed."""

@@ -94,8 +94,7 @@ def _run(
         saved = f"{total - len(study.pending(folder)):,} of {total:,} runs are saved in {folder}"
         click.echo(f"\nferz: interrupted; {saved}, and the same command resumes", err=True)
         return INTERRUPTED
-    click.echo(
-        f"{results}\n\n{results.made:,} runs were made. The report is {folder / 'report.html'}"
-    )
+    made = "1 run was" if results.made == 1 else f"{results.made:,} runs were"
+    click.echo(f"{results}\n\n{made} made. The report is {folder / 'report.html'}")
     results.check()
     return ANSWERED

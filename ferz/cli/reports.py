@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from ferz.api.certificate import Verified
-from ferz.api.free_cells import FreeCells
+from ferz.api.free_cells import FreeCells, excluding
 from ferz.api.result import Result, Status
 from ferz.api.sequence import CountSequence
 from ferz.api.solution import Solution
@@ -21,7 +21,6 @@ from ferz.core.notation import in_decimal
 from ferz.language.model import Model
 from ferz.models import Puzzle
 from ferz.render.prose.argument import Argument
-from ferz.render.prose.grammar import counted
 from ferz.render.terminal import draw_part
 from ferz.verification.evidence import Evidence
 
@@ -125,8 +124,7 @@ def free_cells_text(found: FreeCells) -> str:
     parts = [f"The cells that can be left free: {' '.join(_named(found.tilings)) or 'none'}"]
     parts += [f"{cell} free:\n{tiling}" for cell, tiling in found.tilings.items()]
     for at, (argument, cells) in enumerate(found.colourings):
-        excluded = counted(len(cells), "more cell" if at else "cell")
-        parts.append(f"{argument.text(_in_colour())}\nThis excludes {excluded}.")
+        parts.append(f"{argument.text(_in_colour())}\nThis {excluding(cells, at)}.")
     if found.searched:
         parts.append(
             f"Excluded too, but with no colouring to show: {' '.join(_named(found.searched))}"

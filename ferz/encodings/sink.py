@@ -176,7 +176,7 @@ class Sink:
 
 
 def check_literals(sink: Sink, literals: Iterable[Any], nested: bool = True) -> None:
-    """Any other number would index memory, or stand for another constraint's variable."""
+    """Each must be of a variable that exists: any other number would index memory."""
     top = sink.variables
     for each in literals:
         if type(each) in WHOLE:

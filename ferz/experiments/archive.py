@@ -215,7 +215,9 @@ def settings_of(folder: Path) -> dict[str, Any]:
 
 def identity(instance: str) -> tuple[str, ...]:
     """The same in any order of the keywords, and whether a size is written `size=6` or just `6`."""
-    return tuple(sorted(re.split(r" (?=\w+=|\d[\dx]*(?: |$))", instance.replace(" size=", " "))))
+    if not re.search(r"\bsize=", instance):
+        instance = re.sub(r" (?=\d[\dx]*(?: \w+=|$))", " size=", instance, count=1)
+    return tuple(sorted(re.split(r" (?=\w+=)", instance)))
 
 
 class Unpacked:
@@ -225,7 +227,7 @@ class Unpacked:
         if not (folder / ARCHIVE).exists():
             raise InputError(
                 f"{folder} holds no {ARCHIVE}, so it cannot be rerun: name its study's TOML file. "
-                "A folder of ferz 0.1.0 gains one when its study is next run"
+                "The folder gains one when its study is next run"
             )
         scratch = Path(mkdtemp(prefix="ferz-")).resolve()
         self.close = weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)

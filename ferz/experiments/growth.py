@@ -43,12 +43,18 @@ class Series:
         return " ".join([self.source, *fixed]).strip()
 
     def points(self, rows: list[Row], measure: str) -> tuple[list[float], list[float]]:
-        """The parameter's rising values and the mean measure at each, where both are above 0."""
-        found = defaultdict(list)
-        for row in rows:
-            if row["status"] == ENCODED and row[measure]:
-                found[magnitude(row["parameters"][self.parameter]) or 0].append(row[measure])
-        values = sorted(value for value in found if value > 0)
+        """The parameter's rising values and the mean measure at each, where both are above 0.
+
+        A value is left out if a replicate was never encoded, since that is likely the largest.
+        """
+        found, lacking = defaultdict(list), set()
+        for own in grouped(rows, "instance").values():
+            value = magnitude(own[0]["parameters"][self.parameter]) or 0
+            if sizes := [row[measure] or 0 for row in own if row["status"] == ENCODED]:
+                found[value].append(fmean(sizes))
+            else:
+                lacking.add(value)
+        values = sorted(each for each in found.keys() - lacking if each > 0 and any(found[each]))
         return values, [fmean(found[value]) for value in values]
 
 

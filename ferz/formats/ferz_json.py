@@ -1,7 +1,8 @@
 """Model JSON as a format. It is apart from `model_json`, which checkers trust."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from ferz.core.errors import TooLargeError
 from ferz.core.notation import in_decimal
 from ferz.core.ragged import ints
+from ferz.core.rows import TRUE
 from ferz.core.statement import Statement
 from ferz.formats.format import Export, Format, Holds
 from ferz.formats.model_json import Soft, Weights, read_file, write_model
@@ -19,11 +21,9 @@ from ferz.language.weighting import FACTOR_DIGITS, Weighting, exact
 
 def read_json(text: str) -> Model:
     statement, over, symmetries, uncountable, weights, soft = read_file(text)
-    hard = _unvalued(statement) if soft else statement
-    model = Model.of(hard, over, symmetries)
-    if hard is not statement and (aim := model.aim):
-        restate = model.maximize if aim.maximize else model.minimize
-        restate(aim.values if aim.is_list else aim.values[0])
+    build = partial(Model.of, over=over, symmetries=symmetries)
+    model = _unvalued(statement, build) if soft else None
+    model = build(statement) if model is None else model
     model.uncountable = uncountable
     model.preferences = [
         Preference(ints(each.constraints), ints(each.weights), each.label, len(statement.blocks))
@@ -39,14 +39,21 @@ def read_json(text: str) -> Model:
     return model
 
 
-def _unvalued(statement: Statement) -> Statement:
-    """Without the constraint that a nested objective has a value, which goes with the objective."""
+def _unvalued(statement: Statement, build: Callable[[Statement], Model]) -> Model | None:
+    """If the last constraint is that a nested objective has a value, it goes with the objective."""
     objective, last = statement.objective, len(statement.roots) - 1
     is_nested = objective and (objective.costs.refs >> 1 > statement.declared).any()
     ending = [(each.first, each.last, each.label) for each in statement.notes[-1:]]
     if not is_nested or ending != [(last, last + 1, VALUED)]:
-        return statement
-    return replace(statement, roots=statement.roots[:-1], notes=statement.notes[:-1])
+        return None
+    model = build(replace(statement, roots=statement.roots[:-1], notes=statement.notes[:-1]))
+    aim = model.aim
+    assert aim
+    (model.maximize if aim.maximize else model.minimize)(
+        aim.values if aim.is_list else aim.values[0]
+    )
+    # If this objective always has a value, the constraint is left from an earlier one, and stays.
+    return model if model.aim and model.aim.defined != TRUE else None
 
 
 def write_json(export: Export) -> Iterator[str]:

@@ -140,6 +140,7 @@ def write_wcnf(export: Export, old: bool = False) -> Iterator[str]:
         # With no header, only a clause can tell how many variables there are.
         hard.append(np.array([[cnf.variables, -cnf.variables]]))
     yield f"c {objective_line(statement, offset)}"
+    yield f"c encodings {json.dumps(cnf.encodings)}\n"
     match statement.declarations:
         case [only] if only.boolean and only.size > 1:
             yield f"c the elements of {json.dumps(only.name)} are v1 to v{only.size}\n"

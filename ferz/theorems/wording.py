@@ -17,12 +17,17 @@ SHOWN, LONGEST_CONCLUSION, LONGEST_STATEMENT = 12, 160, 800
 SEE_REASONS = "The reasons that follow exclude too many kinds of size to name."
 TURNED = "A tiling can be turned a quarter, so the same holds with m and n exchanged."
 GLUING = (
-    "Gluing. Any other size that is said to be tiled has a straight cut into two smaller such "
-    "sizes, as a table of them shows until it repeats, and so it is glued from those listed."
+    "Gluing. Any size that is said to be tiled, and is not listed{}, has a straight cut into two "
+    "smaller such sizes, as a table of them shows until it repeats, and so it is glued from those "
+    "listed."
 )
 # By the quarter turns that bring it to the bottom, or to the bottom left.
 EDGES = ("bottom", "left", "top", "right")
 CORNERS = ("bottom left", "top left", "top right", "bottom right")
+
+
+def gluing(findings: Findings) -> str:
+    return GLUING.format(" either way round" * findings.turn)
 
 
 def sizes_text(sizes: Iterable[Size]) -> str:

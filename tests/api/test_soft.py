@@ -103,3 +103,14 @@ def test_evidence_has_them_in_its_objective(tmp_path):
 def test_a_listing_says_how_to_go_without_them():
     with pytest.raises(ferz.InputError, match=r"without_objective\(\)"):
         ferz.solutions(wishful()[0])
+
+
+def test_what_an_earlier_objective_needed_stays_in_a_file(tmp_path):
+    m = ferz.Model()
+    x = m.int_var("x", 0, 3)
+    m.minimize(6 // x)
+    later = m.without_objective()
+    later.minimize(abs(x))
+    later.prefer(x < 3)
+    ferz.export(later, path := tmp_path / "m.json")
+    assert ferz.solve(ferz.load(path)).objective == ferz.solve(later).objective == 1

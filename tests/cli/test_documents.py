@@ -57,10 +57,12 @@ def test_added_constraints_are_counted_and_listed():
     puzzle.add(puzzle.uncovered[12] == puzzle.bool_var("b"))
     solve(puzzle, save="a.zip")
     assert str(verify("a.zip").solution.answer.free[0]) == "c3"
+    assert verify("a.zip").solution["b"]
     puzzle.add(~puzzle.uncovered[12], label="anything")
     prove(puzzle).certificate.save("a.zip")
     checked = verify("a.zip")
-    assert checked.claim == f"{puzzle.title}, with 2 more constraints: no solution exists"
+    more = "1 more variable and 2 more constraints"
+    assert checked.claim == f"{puzzle.title}, with {more}: no solution exists"
     assert (checked.puzzle, checked.additions[1]) == (None, "anything: ~uncovered[12]")
     assert checked.argument.picture
 
@@ -104,7 +106,8 @@ def test_free_cells_that_weights_leave_get_another_argument():
 def test_a_theorem_is_a_document(ferz):
     assert ferz("classify I3 --save a.md").status == 0
     assert "3 divides mn" in Path("a.md").read_text()
-    classify("I4", workers=1).save("a.md")
+    (theorem := classify("I4", workers=1)).save("a.md")
+    assert Path("a.md").read_text() == theorem.markdown
     assert Path("a.md").read_text().count("```text") >= 3
 
 

@@ -32,7 +32,11 @@ def planned(**table):
 def folder_of(path, times, instance="a"):
     """Eight instances, on which each configuration takes about its time."""
     rows = [
-        row(name, time + (at % 2 - 0.5) * at * (name != "base") / 99, instance=f"{instance} {at}")
+        row(
+            name,
+            time + (at % 2 - 0.5) * at * (name != "base") / 99,
+            instance=f"{instance} draw={at}",
+        )
         | {"seed": 0}
         for at in range(1, 9)
         for name, time in times.items()

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pytest
 
+from ferz import solve
 from ferz.cli.main import run
-from ferz.models import covering, packing, tiling
+from ferz.models import blocking, covering, packing, tiling
 from ferz.render.prose.exclusions import free_cell_argument
 from ferz.render.prose.grammar import counted
 from ferz.render.prose.pieces import nouns
@@ -121,3 +122,13 @@ def test_only_a_later_colouring_excludes_more_cells(capsys):
     run(["solve", "tiling", "5x5", "--piece", "I3", "--free", "1", "--where-free"])
     first, *later = re.findall(r"This excludes \d+ (\w+)", capsys.readouterr().out)
     assert first == "cells" and {*later} <= {"more"}
+
+
+def test_no_piece_is_said_to_fit_on_a_part_of_its_place():
+    def says_so(puzzle):
+        return "would fit there" in " ".join(str(solve(puzzle).certificate).split())
+
+    assert says_so(blocking(4, pieces="domino"))
+    puzzle = blocking(3, 3, pieces="L3")
+    puzzle.add(puzzle.blocked[[1, 6]] == 0, label="mine")
+    assert not says_so(puzzle)

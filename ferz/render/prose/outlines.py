@@ -74,4 +74,4 @@ def _named(statement: Statement, used: Ints) -> list[str]:
         names += map(statement.describe, rest)
     elif names and rest:
         names.append(f"{counted(len(rest), 'constraint')} with no label")
-    return [f"  {each}" for each in names] if len(names) <= NAMED else []
+    return [f"  {each.strip()}" for each in names] if len(names) <= NAMED else []

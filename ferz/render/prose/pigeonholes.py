@@ -98,6 +98,10 @@ class Pigeonholes:
         reasons = [*dict.fromkeys(scene.because(each.fact) for each in regions)]
         if len(numbers) > 1 or len(reasons) > 2:
             raise Untold
+        # The puzzle's reason why a region needs one is not true of a part of it.
+        cut = (r.fact for r in regions if len(r.cells) < len(scene.reading.columns(r.fact)))
+        if sense < 0 and any(scene.is_own[fact] and scene.because(fact) for fact in cut):
+            raise Untold
         shape, exact = common_shape(board, regions), not any(each.sense for each in regions)
         whole = sum(len(each.cells) for each in regions) == sum(len(each.cells) for each in parts)
         holding = bounded(
