@@ -66,7 +66,7 @@ def rows():
         )
     for line in ("count queens 12", "count knight 6x8", "demo"):
         time = seconds(partial(first_run, line), 1, False)
-        yield Row(f"`ferz {line}`, first run", shown(time))
+        yield Row(f"`ferz {line}`, first run", shown(time), "", "")
     with TemporaryDirectory() as folder:
         Path(folder, "trillion.cnf").write_text("p cnf 1000000000000 1\n1 0\n")
         with zipfile.ZipFile(Path(folder, "terabytes.zip"), "w") as archive:

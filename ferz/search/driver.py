@@ -25,6 +25,7 @@ from ferz.core.ragged import Ints
 from ferz.encodings.registry import resolve
 from ferz.language.model import Model
 from ferz.lowering import lower
+from ferz.processes.interrupts import keeping_interrupts
 from ferz.processes.loading import seconds_loading
 from ferz.search import actions as do, policy
 from ferz.search.checkpoint import Checkpoint
@@ -218,6 +219,7 @@ class Run:
         if aim and batch.tally and cost is not None:
             log.info("ferz: %.3f s: Found: objective %s", self.history.elapsed, aim.value(cost))
 
+    @keeping_interrupts()
     def _carry_out(self, action: do.Action) -> Batch | None:
         match action:
             case do.FindCertificate():

@@ -1,11 +1,13 @@
 """Searches that are cut short. How soon they stop is measured in benchmarks/."""
 
+import gc
 import signal
 import subprocess
 import sys
 import time
 
 import pytest
+from pysat.solvers import Solver
 
 import ferz
 from ferz.core.deadline import Deadline
@@ -184,3 +186,17 @@ def test_ctrl_c_stops_each_counter_and_the_recount():
             process.send_signal(signal.SIGINT)
             assert process.stdout.readline() == "interrupted 0\n"
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize(
+    "call", [ferz.count, lambda *given, **own: [*ferz.solutions(*given, **own)]]
+)
+def test_ctrl_c_in_a_finaliser_is_not_lost(monkeypatch, call):
+    def interrupted(solver):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    gc.collect()
+    monkeypatch.setattr(Solver, "__del__", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        call(queens(6), backend="sat", workers=1)
