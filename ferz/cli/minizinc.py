@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from importlib.metadata import distribution
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -29,7 +29,7 @@ def minizinc(folder: Path | None) -> int:
     It writes ferz.msc there: in FOLDER, or else among your settings. That file has the whole path
     of fzn-ferz, which need not be on the PATH.
     """
-    installed = distribution("ferz")
+    installed = import_module("importlib.metadata").distribution("ferz")
     scripts = [each.locate() for each in installed.files or () if each.stem == "fzn-ferz"]
     if not scripts:
         raise InputError("fzn-ferz is not installed; install ferz again")

@@ -70,7 +70,8 @@ class Intrinsic:
         return getattr(import_module(self._module), self._name)
 
 
-# In plain Python these do not wrap round.
+# In plain Python these do not wrap round. Numba compiles a kernel anew for each bare constant that
+# it is passed, if only as a variable's first value, and `int64(0)` is not one.
 int64: Any = Intrinsic("numba", "int64", int)
 uint32: Any = Intrinsic("numba", "uint32", int)
 uint64: Any = Intrinsic("numba", "uint64", int)

@@ -183,6 +183,9 @@ class Cubes:
             known = replace(part, known=work.ledger.solutions())
             self._advance(part, [known], Batch(sample, work.outcome.tally))
             raise
+        if not work.claim:
+            # A pause, in which a counter may take over before any part's proof is checked.
+            yield Batch(self._nothing, Counter())
 
     def _elsewhere(
         self, workers: Workers, running: dict[Future[Done], Part], whole: bool

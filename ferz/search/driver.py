@@ -353,6 +353,8 @@ class Run:
         search.phase = Phase.RUNNING if cubes.frontier.parts else Phase.DONE
         search.steps, search.clauses = search.steps + 1, cubes.report.clauses
         search.seconds += max(0, monotonic() - seconds_loading() - begun)
+        # The proofs of a search that had to be split are too long to check without numba.
+        history.warm |= len(cubes.frontier.parts) > 1 and bool(self._request.confirm)
         search.has_finished_cubes = (so_far := cubes.frontier.confirmation) is not None
         enough = PROVED if self._request.confirm == "require" else (*PROVED, Evidence.AGREEMENT)
         search.confirmed = so_far is not None and so_far.evidence in enough

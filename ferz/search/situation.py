@@ -295,7 +295,7 @@ class History:
     searched_last: Capabilities | None = None
     finding: Finding = field(default_factory=Finding)
     structure: Structure | None = None
-    # Whether a counter's compiled loops are loaded, which is most of loading any other's.
+    # Whether a counter need not wait: numba, which is most of loading one, is loaded or must be.
     warm: bool = False
     # The size of the group, once that is established.
     symmetries: int | None = None

@@ -383,9 +383,9 @@ def _replay(
     share: int,
 ) -> int:
     """A step of this share that is rejected, which stops the others too, or a negative verdict."""
-    clause, listed, fixed = HEADER, HEADER, 0
+    clause, listed, fixed = int64(HEADER), int64(HEADER), int64(0)
     for source, is_proof in ((inputs.formula, False), (inputs.literals, True)):
-        at = step = 0
+        at = step = int64(0)
         while at < len(source):
             if stop[0]:
                 return STOPPED
@@ -396,7 +396,7 @@ def _replay(
             _unmark(state, clause)
             if not deletion:
                 ours = is_proof and step // RUN % shares == share
-                if ours and not _follows(state, clause, NO_CODE, fixed):
+                if ours and not _follows(state, clause, int64(NO_CODE), fixed):
                     _list_occurrences(state, lists, listed, clause)
                     listed = clause
                     if not _is_rat(state, lists, clause, fixed, stop):

@@ -43,6 +43,12 @@ def test_a_narrow_count_loads_no_kernel_for_wide_states_samples_or_weights():
     assert not {"gather", "descend", "scale", "_replay", "expand", "search"} & set(used)
 
 
+def test_a_listing_that_a_counter_overtakes_loads_no_proof_checker():
+    used = kernels_used("assert ferz.count(ferz.models.queens(12)).count == 14200  # OEIS A000170")
+    assert "search" in used
+    assert "_replay" not in used
+
+
 def test_many_small_proofs_come_to_be_checked_by_compiled_code(monkeypatch):
     compiled, check = [], completeness.check_refutation
     completeness.compile_checker(NEVER)

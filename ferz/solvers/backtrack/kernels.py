@@ -226,13 +226,13 @@ def probe(tables: Tables, nodes: Ints, draws: Floats, alive: Ints) -> tuple[floa
     """Knuth's estimates of the nodes and the solutions, from random descents with these draws."""
     used, descents, size, solutions = 0, 0, 0.0, 0.0
     while used < len(draws):
-        item, weight, depth, descents = 0, 1.0, 1, descents + 1
+        item, weight, depth, descents = int64(0), 1.0, 1, descents + 1
         for word in range(nodes.shape[1]):
             nodes[1, word] = nodes[0, word]
         while item >= 0:
             node, span = nodes[1 + (depth + 1) % 2], tables.spans[item]
             count = _alive_among(node, tables.members[item], span[0], span[1])
-            option, used = DEAD, used + 1
+            option, used = int64(DEAD), used + 1
             for _ in range(1 + int(draws[used % len(draws)] * count)):
                 option = _take_next(tables, node, item)
             weight = min(weight * count, 1e200)
