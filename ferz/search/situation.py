@@ -128,6 +128,18 @@ class Features:
         return _widest_sum(self._form)
 
     @cached_property
+    def sum_clauses(self) -> float:
+        """About how many clauses those sums take, if each counts from its nearer end."""
+        lo, hi = self._form.lo, self._form.hi
+
+        def clauses(rows: Rows) -> float:
+            least, most = rows.bounds(lo, hi)
+            steps = totals((hi - lo)[rows.refs >> 1].astype(float), rows.starts)
+            return float((steps * np.minimum(-least, most))[rows.sizes > 2].sum())
+
+        return sum(map(clauses, self._linear))
+
+    @cached_property
     def widest_in_cnf(self) -> int:
         """The same, in the formula that asks for a cost below some constant."""
         form = by_occupancy(self._form, NEVER)

@@ -37,6 +37,7 @@ PLAIN = {
     "widest_variable": 1,
     "widest_sum": 0,
     "unlike_sums": 0,
+    "sum_clauses": 0,
     "is_maxsat": False,
     "all_different": False,
 }
@@ -84,6 +85,8 @@ def told(asked, history):
         (Goal.ALL, {"automata": True}, [SAT, CPSAT]),
         (Goal.ONE, {"unlike_sums": 900}, [CPSAT, SAT]),
         (Goal.ALL, {"unlike_sums": 900}, [SAT, CPSAT]),
+        (Goal.ONE, {"sum_clauses": 1e6}, [CPSAT, SAT]),
+        (Goal.PROOF, {"sum_clauses": 1e6}, [SAT, CPSAT]),
     ],
 )
 def test_which_engine_searches(goal, measures, ranked):
@@ -97,6 +100,8 @@ def test_features_are_measured():
     m.add(x @ [100, 2, 3] <= [400, 500], ferz.regular(x[0], [("a", 1, "a")], "a", ["a"]))
     measured = Features(lower(m.statement()))
     expected = {"automata": True, "widest_variable": 10, "widest_sum": 1050, "unlike_sums": 2}
+    # The sums run from -105 to 945 in 30 steps, so 400 is nearer the bottom and 500 the top.
+    expected["sum_clauses"] = 30 * 505 + 30 * 445
     assert {name: getattr(measured, name) for name in PLAIN} == PLAIN | expected
 
 

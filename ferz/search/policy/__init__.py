@@ -64,6 +64,7 @@ def searchers(request: Request, features: Features) -> list[Capabilities]:
         or (one_will_do and features.automata)
         or features.widest_sum > tuning.WIDE
         or (one_will_do and features.unlike_sums > tuning.MOST_UNLIKE_SUMS)
+        or (request.goal is Goal.ONE and features.sum_clauses > tuning.MOST_SUM_CLAUSES)
     )
     return [CPSAT, SAT] if arithmetic else [SAT, CPSAT]
 

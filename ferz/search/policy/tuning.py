@@ -28,7 +28,9 @@ TINY = 1000
 WIDE = 1024
 # Each shape of sum is encoded on its own, and so many take longer than most searches.*
 MOST_UNLIKE_SUMS = 500
-# Past this CP-SAT is seldom first, and may take a core for long after it is told to stop.*
+# Sums that take more clauses than this are slower to encode than for CP-SAT to satisfy.*
+MOST_SUM_CLAUSES = 100_000
+# Where other constraints take more clauses than this, CP-SAT is seldom first.*
 MOST_CLAUSES_TO_RACE = 1_000_000
 
 # Symmetry only saves a plain count time. So searches that decide it get this long in all, and a
