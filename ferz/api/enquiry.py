@@ -15,7 +15,6 @@ from ferz.api.solution import STOP, Incumbent, Solution
 from ferz.core.claim import Refutation
 from ferz.core.errors import InputError
 from ferz.language.model import Model
-from ferz.processes.interrupts import keeping_interrupts
 from ferz.render.progress import ProgressBar
 from ferz.search.confirmation import Confirmation
 from ferz.search.driver import Run
@@ -66,7 +65,6 @@ class Enquiry:
                 if self.run.cubes and self.run.confirmation is None:
                     bar.update(self.run.cubes.done, f"{self._tally.total():,} solutions")
 
-    @keeping_interrupts()
     def answer(self, watcher: Callable[[Incumbent], object] | None = None) -> Result:
         """Search to the end, or to the first solution if any one will do and nothing is saved.
 

@@ -1,29 +1,23 @@
-"""Ctrl-C that lands in a finaliser, where Python would only print it."""
+"""Ctrl-C at a moment when a library cannot take it."""
 
-import sys
+import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 @contextmanager
-def keeping_interrupts() -> Iterator[None]:
-    """It is raised at the end. Freeing a solver takes long enough for one to be waiting."""
-    if threading.current_thread() is not threading.main_thread():
+def holding_interrupts() -> Iterator[None]:
+    """It is raised at the end. A signal mask would not do, since any thread may take the signal."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or not callable(signal.getsignal(signal.SIGINT)):
         yield
         return
-    usual, lost = sys.unraisablehook, list[bool]()
-
-    def hook(unraisable: "sys.UnraisableHookArgs") -> None:
-        if unraisable.exc_type is KeyboardInterrupt:
-            lost.append(True)
-        else:
-            usual(unraisable)
-
-    sys.unraisablehook = hook
+    held = list[bool]()
+    usual = signal.signal(signal.SIGINT, lambda *_: held.append(True))
     try:
         yield
     finally:
-        sys.unraisablehook = usual
-        if lost:
-            raise KeyboardInterrupt
+        signal.signal(signal.SIGINT, usual)
+        if held:
+            signal.raise_signal(signal.SIGINT)

@@ -25,7 +25,6 @@ from ferz.core.ragged import Ints
 from ferz.encodings.registry import resolve
 from ferz.language.model import Model
 from ferz.lowering import lower
-from ferz.processes.interrupts import keeping_interrupts
 from ferz.processes.loading import seconds_loading
 from ferz.search import actions as do, policy
 from ferz.search.checkpoint import Checkpoint
@@ -219,7 +218,6 @@ class Run:
         if aim and batch.tally and cost is not None:
             log.info("ferz: %.3f s: Found: objective %s", self.history.elapsed, aim.value(cost))
 
-    @keeping_interrupts()
     def _carry_out(self, action: do.Action) -> Batch | None:
         match action:
             case do.FindCertificate():
@@ -283,6 +281,8 @@ class Run:
             Checkpoint(self._options.checkpoint, self._model, question).read(None)
 
     def _start(self, job: Job, whole: bool) -> None:
+        has_group = self.history.symmetries is not None
+        expect(has_group or not job.question.classes, "classes are sought without their group")
         options, checkpoint = self._options, None
         if options.checkpoint:
             checkpoint = Checkpoint(options.checkpoint, self._model, job.question)
@@ -354,7 +354,8 @@ class Run:
         search.steps, search.clauses = search.steps + 1, cubes.report.clauses
         search.seconds += max(0, monotonic() - seconds_loading() - begun)
         # The proofs of a search that had to be split are too long to check without numba.
-        history.warm |= len(cubes.frontier.parts) > 1 and bool(self._request.confirm)
+        is_split = len(cubes.frontier.parts) > 1 and not engine.recounted
+        history.warm |= is_split and bool(self._request.confirm)
         search.has_finished_cubes = (so_far := cubes.frontier.confirmation) is not None
         enough = PROVED if self._request.confirm == "require" else (*PROVED, Evidence.AGREEMENT)
         search.confirmed = so_far is not None and so_far.evidence in enough

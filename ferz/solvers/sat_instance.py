@@ -14,6 +14,7 @@ import pysolvers
 from pysat.solvers import Solver
 
 from ferz.core.ragged import Ints
+from ferz.processes.interrupts import holding_interrupts
 from ferz.solvers.proof_file import ProofFile
 from ferz.solvers.protocol import Stats
 from ferz.solvers.sat_solvers import SatSolver
@@ -37,8 +38,8 @@ class SatInstance:
     def _start(self) -> None:
         kind = self._kind
         # The outer object frees the solver when it is collected, so it must be kept.
-        self._owner = Solver(name=kind.name)
-        self._wrapper = self._owner.solver
+        self._owner: Any = Solver(name=kind.name)
+        self._wrapper: Any = self._owner.solver
         handle = getattr(self._wrapper, kind.handle)
         self._proof = None
         if self._with_proof:
@@ -114,8 +115,12 @@ class SatInstance:
         assert self._proof is not None
         return self._proof.read()
 
+    @holding_interrupts()
     def close(self) -> None:
-        self._owner.delete()
+        """Ctrl-C in `delete` has PySAT free the solver twice, and one in a finaliser is lost."""
+        if self._owner is not None:
+            self._owner.delete()
+        self._owner = self._wrapper = None
         proof, self._proof = self._proof, None
         if proof:
             proof.close()

@@ -6,6 +6,7 @@ import numpy as np
 from pysat.solvers import Minisat22
 
 from ferz.encodings.cnf import Cnf
+from ferz.processes.interrupts import holding_interrupts
 
 
 class SatPropagator:
@@ -22,5 +23,6 @@ class SatPropagator:
         holds, true = self._solver.propagate([self._switch, *dict.fromkeys(literals)])
         return set(true) - {self._switch} if holds else None
 
+    @holding_interrupts()
     def close(self) -> None:
         self._solver.delete()

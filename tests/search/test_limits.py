@@ -188,15 +188,31 @@ def test_ctrl_c_stops_each_counter_and_the_recount():
     assert process.returncode == 0
 
 
+def in_a_session(model, **options):
+    with ferz.Session(model, **options) as session:
+        session.solve()
+
+
+@pytest.mark.parametrize("method", ["delete", "__del__"])
 @pytest.mark.parametrize(
-    "call", [ferz.count, lambda *given, **own: [*ferz.solutions(*given, **own)]]
+    "call",
+    [
+        ferz.count,
+        lambda model, **options: [*ferz.solutions(model, limit=1, **options)],
+        lambda model, **options: ferz.for_each(model, lambda each: ferz.STOP, **options),
+        in_a_session,
+    ],
 )
-def test_ctrl_c_in_a_finaliser_is_not_lost(monkeypatch, call):
+def test_ctrl_c_waits_until_a_solver_is_freed(monkeypatch, call, method):
+    usual, freed = getattr(Solver, method), []
+
     def interrupted(solver):
         monkeypatch.undo()
-        raise KeyboardInterrupt
+        signal.raise_signal(signal.SIGINT)
+        freed.append(usual(solver))
 
     gc.collect()
-    monkeypatch.setattr(Solver, "__del__", interrupted)
+    monkeypatch.setattr(Solver, method, interrupted)
     with pytest.raises(KeyboardInterrupt):
         call(queens(6), backend="sat", workers=1)
+    assert freed

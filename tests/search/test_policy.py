@@ -130,6 +130,8 @@ def test_the_first_step():
     assert told(request(backend=SWEEP), surveyed()) == "Count (sweep)"
     classes = request(backend=SWEEP, up_to_symmetry=True)
     assert told(classes, surveyed()) == "Establish"
+    listing = request(Goal.ALL, up_to_symmetry=True)
+    assert told(listing, History(warm=True, structure=Structure(cover=True))) == "Establish"
     assert told(classes, History(structure=Structure(), symmetries=8)) == "Classify"
     assert told(classes, History(structure=Structure(), symmetries=5000)) == "Lower"
 

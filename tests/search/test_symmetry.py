@@ -6,6 +6,8 @@ import pytest
 
 import ferz
 from ferz.models import knight, pawns, queens, tiling
+from ferz.search import driver
+from tests import clocks
 from tests.oracles import all_solutions
 from tests.random_models import RandomModel
 from tests.seeds import seeds
@@ -64,6 +66,24 @@ def test_classes_are_the_orbits_of_the_plain_solutions(puzzle, backend):
     chosen = list(ferz.solutions(puzzle, up_to_symmetry=True, backend=backend))
     assert Counter(map(orbit, chosen)) == Counter(set(map(orbit, every)))
     assert all(each.class_size == len(orbit(each)) for each in chosen)
+
+
+@pytest.mark.parametrize("seed", seeds(12))
+def test_auto_gives_classes_whatever_the_clock_says(seed, monkeypatch):
+    random = Random(seed)
+    puzzle = random.choice([queens(7), tiling(4, pieces="domino"), pawns(2, 4)])
+    sizes = classes(puzzle, backend="sat")
+    clocks.at_random(monkeypatch, random)
+    monkeypatch.setattr(driver, "has_compiled", lambda name: seed % 3 > 0)
+    options = {"up_to_symmetry": True, "confirm": random.random() < 0.5}
+    assert Counter(each.class_size for each in ferz.solutions(puzzle, **options)) == sizes
+    assert ferz.count(puzzle, **options).class_sizes == sizes
+
+
+def test_classes_of_a_listing_that_a_loaded_counter_takes_over():
+    ferz.count(queens(6), backend="backtrack")
+    # OEIS A002562.
+    assert len(list(ferz.solutions(queens(10), up_to_symmetry=True))) == 92
 
 
 def test_solutions_turn_and_reflect():

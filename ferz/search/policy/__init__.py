@@ -14,11 +14,12 @@ taking turns.
 2. `_ending`: a search or the finder has answered, or the time is up. A search that runs out of
    solutions is EXHAUSTED, and once `cubes.routes` have been tried to confirm that, it is DONE. One
    that is split into *cubes* confirms each within its own steps, and so goes straight to DONE.
-3. `counting`: try to get a count, or the length of a whole listing, without listing. Once there is
+3. `_classes`: if classes are wanted, establish the group, before any engine can answer without it.
+4. `counting`: try to get a count, or the length of a whole listing, without listing. Once there is
    one, `checking` confirms it, or has the engine that counted list the rest.
-4. `_certificate`: until a solution turns up, the *finder* looks for weights on the constraints that
+5. `_certificate`: until a solution turns up, the *finder* looks for weights on the constraints that
    rule all out, such as a colouring of a board. If it answers alone, the backend is "weights".
-5. `_searching`: lower the model, and run the engine that `searchers` puts first. If that is SAT and
+6. `_searching`: lower the model, and run the engine that `searchers` puts first. If that is SAT and
    one solution will do, CP-SAT joins it after its second step, and either may answer. On one core,
    CP-SAT has one brief turn after SAT's first step. For an optimum, see `optimum.opening` too.
 
@@ -41,6 +42,7 @@ def next_action(request: Request, history: History) -> Action:
     return (
         optimum.bounding(request, history)
         or _ending(request, history)
+        or _classes(request, history)
         or checking.beside_a_listing(request, history)
         or count(request, history)
         or _certificate(request, history)
@@ -67,6 +69,12 @@ def searchers(request: Request, features: Features) -> list[Capabilities]:
         or (request.goal is Goal.ONE and features.sum_clauses > tuning.MOST_SUM_CLAUSES)
     )
     return [CPSAT, SAT] if arithmetic else [SAT, CPSAT]
+
+
+def _classes(request: Request, history: History) -> Action | None:
+    if request.up_to_symmetry and history.symmetries is None:
+        return do.Establish("classes need symmetry", proposed=True)
+    return None
 
 
 def _lists_to_confirm(request: Request) -> bool:
@@ -214,7 +222,7 @@ def _why_first(request: Request, refused: list[Capabilities]) -> str:
 def _lowering(request: Request, history: History) -> Action:
     lister = None if _lists_to_confirm(request) else request.backend
     many = request.goal in (Goal.COUNT, Goal.ALL) and not request.under_test
-    if history.symmetries is None and (request.up_to_symmetry or (many and lister is not SWEEP)):
+    if history.symmetries is None and many and lister is not SWEEP:
         return counting.establishing(request)
     # Comparing far corners of a board only hinders a counter, but saved classes rest on that.
     if lister and lister.recounted and not (request.saving and request.up_to_symmetry):

@@ -90,8 +90,7 @@ def _dividing(request: Request, history: History) -> Action | None:
 
 
 def _classifying(request: Request, history: History) -> Action | None:
-    if history.symmetries is None:
-        return do.Establish("classes need symmetry", proposed=True)
+    assert history.symmetries is not None
     if request.backend:
         due = "count" in request.backend.questions
     else:
@@ -150,8 +149,6 @@ def _before_backtracking(request: Request, history: History) -> Action | None:
 
 
 def establishing(request: Request) -> Action:
-    if request.up_to_symmetry:
-        return do.Establish("classes need symmetry", proposed=True)
     small = request.terms <= tuning.SYMMETRY_TERMS
     return do.Establish("symmetry may shorten the search", small, tuning.SYMMETRY_SECONDS)
 
