@@ -78,14 +78,16 @@ def fitted(form: NormalForm, deadline: Deadline) -> Fitted:
     if any(_magnitude(each, form) >= CUT_SCHEDULES for each in schedules):
         parameters["cut_level"] = 0
     if any(isinstance(each, Rectangles) for each in form.constraints):
-        # With these relations its presolve loses optima, where a rectangle may be absent.
+        # With these relations its presolve has lost optima.
         parameters["no_overlap_2d_boolean_relations_limit"] = 0
     return Fitted(form, shifts[1 : form.declared + 1], parameters)
 
 
 def is_safe(form: NormalForm, compound: Compound) -> bool:
     if isinstance(compound, Rectangles):
-        return _magnitude(compound, form) < LARGEST_RECTANGLES
+        # At any size it loses solutions where a rectangle may be absent.
+        is_present = bool((compound.present == TRUE).all())
+        return is_present and _magnitude(compound, form) < LARGEST_RECTANGLES
     if not isinstance(compound, Schedule) or compound.is_exclusive(form.lo, form.hi):
         return True
     # At any size it loses solutions where a demand varies, or an absent task would not fit.

@@ -77,6 +77,15 @@ def test_optional_rectangles_lose_no_optimum():
     assert ferz.solve(m, backend="cpsat", confirm=False).objective == -4
 
 
+def test_optional_rectangles_in_one_row_lose_no_solution():
+    """CP-SAT's own `no_overlap_2d` loses those where they are absent and x is least."""
+    m = ferz.Model()
+    x, y, b = m.int_var("x", 0, 2), m.int_var("y", -2, 3), m.bool_var("b")
+    m.add(ferz.no_overlap_2d([x + 1, x + 1], [y, x + 1], [b, b], [b, b]))
+    # Of all 36, the squares are present and in one place for each x.
+    assert ferz.count(m, backend="cpsat", confirm=False).count == 36 - 3
+
+
 def test_a_frozenset_names_one_state():
     x, moves = ferz.Model().int_var("x", 0, 3, shape=4), {("a", 0): frozenset("ab"), ("b", 1): "b"}
     with pytest.raises(ferz.InputError, match="for several give a set"):
