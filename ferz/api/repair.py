@@ -39,7 +39,8 @@ def repair(
     """The fewest constraints whose removal lets a solution exist.
 
     The answer is like that of `ferz.explain`, with a `solution` that meets all the others. A
-    variable keeps to its listed values, and an objective must still have a value.
+    variable keeps to its listed values, and an objective must still have a value. Where one
+    constraint is enough, the evidence is the model's refutation, the last of `result.stages`.
 
     `among` lists the labels that may be given up. Each then counts as one rule: the answer breaks
     the fewest of them, and of such answers the fewest constraints.
@@ -103,7 +104,8 @@ def _fewest(series: Series, relaxed: Model, refuted: Result) -> Result:
         bound=best.objective,
         evidence=refuted.evidence,
         confirmed_by=refuted.confirmed_by,
-        stages=(refuted,),
+        stages=(*best.stages, refuted),
+        stats=best.stats | {"seconds": best.stats["seconds"] + refuted.stats["seconds"]},
     )
 
 

@@ -15,6 +15,7 @@ from ferz.core.statement import Statement
 from ferz.formats.format import Export, Format, Holds
 from ferz.formats.model_json import Soft, Weights, read_file, write_model
 from ferz.language.model import VALUED, Model
+from ferz.language.objectives import Aim
 from ferz.language.soft import Preference, joined
 from ferz.language.weighting import FACTOR_DIGITS, Weighting, exact
 
@@ -22,7 +23,7 @@ from ferz.language.weighting import FACTOR_DIGITS, Weighting, exact
 def read_json(text: str) -> Model:
     statement, over, symmetries, uncountable, weights, soft = read_file(text)
     build = partial(Model.of, over=over, symmetries=symmetries)
-    model = _unvalued(statement, build) if soft else None
+    model = _unvalued(statement, build)
     model = build(statement) if model is None else model
     model.uncountable = uncountable
     model.preferences = [
@@ -39,21 +40,18 @@ def read_json(text: str) -> Model:
     return model
 
 
-def _unvalued(statement: Statement, build: Callable[[Statement], Model]) -> Model | None:
+def _unvalued(statement: Statement, build: Callable[..., Model]) -> Model | None:
     """If the last constraint is that a nested objective has a value, it goes with the objective."""
     objective, last = statement.objective, len(statement.roots) - 1
     is_nested = objective and (objective.costs.refs >> 1 > statement.declared).any()
     ending = [(each.first, each.last, each.label) for each in statement.notes[-1:]]
     if not is_nested or ending != [(last, last + 1, VALUED)]:
         return None
-    model = build(replace(statement, roots=statement.roots[:-1], notes=statement.notes[:-1]))
-    aim = model.aim
-    assert aim
-    (model.maximize if aim.maximize else model.minimize)(
-        aim.values if aim.is_list else aim.values[0]
-    )
+    rest = replace(statement, roots=statement.roots[:-1], notes=statement.notes[:-1])
+    model = build(rest, defined=int(statement.roots[-1]))
+    assert model.aim
     # If this objective always has a value, the constraint is left from an earlier one, and stays.
-    return model if model.aim and model.aim.defined != TRUE else None
+    return model if Aim.of(model.aim.values, False, model.tape).defined != TRUE else None
 
 
 def write_json(export: Export) -> Iterator[str]:

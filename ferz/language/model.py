@@ -473,9 +473,12 @@ class Model:
 
     @staticmethod
     def of(
-        statement: Statement, over: Ints | None = None, symmetries: Iterable[Symmetry] = ()
+        statement: Statement,
+        over: Ints | None = None,
+        symmetries: Iterable[Symmetry] = (),
+        defined: int = TRUE,
     ) -> Model:
-        """A model that makes the statement, and can be added to."""
+        """A model that makes the statement, and can be added to. For `defined`, see `Aim`."""
         model = Model()
         model.tape.loaded = len(statement.blocks)
         for each in statement.declarations:
@@ -489,7 +492,9 @@ class Model:
         if objective := statement.objective:
             costs = objective.costs
             listing = IntArray(model.tape, len(statement.blocks), costs, (len(costs),))
-            model._aim = Aim(tuple(listing), objective.maximize, objective.later is not None)
+            model._aim = Aim(
+                tuple(listing), objective.maximize, objective.later is not None, defined
+            )
         if over is not None:
             model.decisions = [IntArray(model.tape, 0, Rows.of_refs(2 * (over + 1)), over.shape)]
         return model

@@ -6,6 +6,7 @@ encodings. An engine supplies only reasons, and the clause for each is derived h
 
 import math
 from functools import partial
+from time import monotonic
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from ferz.core.ragged import Ints, Ragged
 from ferz.encodings.cnf import Cnf, encode
 from ferz.encodings.variable_map import Blocker
 from ferz.formats.drat import read_drat
-from ferz.processes.loading import as_loading, once, seconds_loading
+from ferz.processes.loading import as_loading, once
 from ferz.processes.threads import watched
 from ferz.verification.clausal import SMALL, check_refutation
 
@@ -107,10 +108,10 @@ class Reference:
         if foreseen + _plain_seconds >= PLAIN_SECONDS:
             compile_checker(deadline, claim.binary)
             return self._checked(*given, deadline.within(budget), compiled=True)
-        before = seconds_loading()
+        begun = monotonic()
         with as_loading():
             refutation = self._checked(*given, deadline, compiled=False)
-        _plain_seconds += seconds_loading() - before
+        _plain_seconds += monotonic() - begun
         return refutation
 
     def _checked(

@@ -239,6 +239,16 @@ def test_random_models_round_trip_through_json(tmp_path, seed):
     assert ferz.solve(loaded).objective == ferz.solve(twin.model).objective
 
 
+def test_what_an_objective_needs_goes_with_it_after_loading(tmp_path):
+    m = ferz.Model()
+    m.minimize(6 // m.int_var("x", 0, 3))
+    ferz.export(m, tmp_path / "model.json")
+    loaded = ferz.load(tmp_path / "model.json")
+    assert ferz.solve(loaded).objective == 2
+    loaded.minimize(loaded["x"])
+    assert ferz.solve(loaded).objective == 0
+
+
 def test_json_keeps_labels_symmetries_and_what_is_counted(tmp_path):
     puzzle = tiling(2, 3, pieces="domino")
     puzzle.bool_var("extra")
