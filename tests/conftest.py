@@ -23,6 +23,8 @@ KERNELS = {
 def pytest_configure():
     # Many tests start an interpreter, and each of those would compile ferz anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # xdist's workers fill the cores already, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(10_000)
 
 

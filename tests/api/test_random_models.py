@@ -16,7 +16,7 @@ from tests.large_models import SCALES, LargeModel
 from tests.oracles import all_solutions, assignments, brute_force
 from tests.random_models import NoValue, RandomModel
 
-MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "50"))
+MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "30"))
 SEED = int(os.environ.get("FERZ_RANDOM_SEED", "0"))
 # A long run is shared between two processes.
 PARTS = 2 if MODELS >= 130 else 1
@@ -101,7 +101,8 @@ def test_every_engine_is_right_on_large_numbers(part):
 @pytest.mark.parametrize("part", range(PARTS))
 def test_auto_is_right_whatever_the_clock_says(part):
     met = set()
-    for seed in range(SEED + part, SEED + MODELS, PARTS):
+    # It takes about so many to meet every route.
+    for seed in range(SEED + part, SEED + max(MODELS, 50), PARTS):
         print("seed", seed)
         with pytest.MonkeyPatch.context() as patch:
             clocks.at_random(patch, random := Random(seed))

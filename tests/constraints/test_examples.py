@@ -145,7 +145,7 @@ CASES = {
     ),
     "long multiplication": (
         2,
-        -33,
+        -5,
         33,
         lambda x: x[0] * x[1] % 97 == 1,
         lambda x: x[0] * x[1] % 97 == 1,

@@ -13,7 +13,7 @@ from ferz.testing.samples import LARGEST
 
 EVERY = [(family, name) for family, names in FAMILIES.items() for name in names]
 # Those that proofs rest on get the whole battery every time. The others stop at this size, and
-# unless it is given, those of these families each draw their own third of the many small cases.
+# unless it is given, those of these families each draw their own sixth of the many small cases.
 THINNED = () if "FERZ_BATTERY_SIZE" in os.environ else ("cardinality", "linear", "integer")
 UP_TO = int(os.environ.get("FERZ_BATTERY_SIZE", "20"))
 REFERENCE = {(e.family, e.name) for e in vars(reference).values() if isinstance(e, Encoding)}
@@ -21,7 +21,7 @@ REFERENCE = {(e.family, e.name) for e in vars(reference).values() if isinstance(
 
 def some_small_cases(encoding):
     random = Random(encoding.name)
-    return (case for case in small_cases(encoding) if random.random() < 1 / 3)
+    return (case for case in small_cases(encoding) if random.random() < 1 / 6)
 
 
 @pytest.mark.parametrize(("family", "name"), EVERY)

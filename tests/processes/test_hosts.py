@@ -129,7 +129,7 @@ def test_no_child_outlives_its_parent(code, size, death, tmp_path):
     with psutil.Popen([sys.executable, "-c", code, tmp_path], stderr=subprocess.DEVNULL) as parent:
         while len(children := parent.children(recursive=True)) < size:
             assert parent.poll() is None
-            time.sleep(0.05)
+            time.sleep(0.15)
         parent.send_signal(death)
 
     def alive(process):

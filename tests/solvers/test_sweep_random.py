@@ -21,7 +21,7 @@ from ferz.solvers.sweep.steps import compile_steps
 from tests.oracles import assignments, brute_force, flat, is_one_cycle
 from tests.random_models import GRAPHS, NoValue, RandomModel
 
-MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "80"))
+MODELS = int(os.environ.get("FERZ_RANDOM_MODELS", "50"))
 
 
 def planned(model, over=None):

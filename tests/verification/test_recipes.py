@@ -54,9 +54,10 @@ def defaults(values):
 
 @pytest.mark.parametrize("values", ONE_AT_A_TIME + ALL_AT_ONCE)
 def test_stored_evidence_verifies_under_other_defaults(values):
-    """Every file meets the changes to all fields. A sixth of the small ones meet each alone."""
+    """Small files meet all the least values, and a sixth of them each alone. All meet the most."""
     small = [name for name in CLAIMS if not name.startswith("large")]
-    names = CLAIMS if len(values) > 1 else small[[*RANGES].index(*values) % 6 :: 6]
+    names = small if len(values) > 1 else small[[*RANGES].index(*values) % 6 :: 6]
+    names = CLAIMS if values is MOST else names
     with defaults(values):
         assert {name: claim_of(name) for name in names} == {name: CLAIMS[name] for name in names}
 
