@@ -49,7 +49,7 @@ class Result:
     - `certificate`: the checked grounds of `infeasible` or `optimal`. A count may have none
     - `timed_out`: whether the time limit ended the search
     - `caveat`: for an unconfirmed count, what the engine's word is subject to besides a fault
-    - `stages`: where it rests on searches for optima, the result of each
+    - `stages`: where it rests on other searches, the result of each
     - `stats`: seconds, sizes, conflicts, and the encodings that were used
 
     >>> result = ferz.count(ferz.models.queens(5), up_to_symmetry=True)

@@ -87,6 +87,8 @@ class Structure:
 
 # In MaxSAT no variable has more values than this, and the cost has no fewer terms.
 FEW_VALUES = 16
+# No one sum counts for more than this, since the longest get compact encodings.
+LONG_SUM = 50_000
 
 
 def _is_logic(compound: Compound, form: NormalForm) -> bool:
@@ -128,16 +130,18 @@ class Features:
         return _widest_sum(self._form)
 
     @cached_property
-    def sum_clauses(self) -> float:
-        """About how many clauses those sums take, if each counts from its nearer end."""
+    def sum_work(self) -> float:
+        """For those sums in all: the steps of the terms, times the bound from its nearer end."""
         lo, hi = self._form.lo, self._form.hi
 
-        def clauses(rows: Rows) -> float:
+        def work(rows: Rows) -> float:
             least, most = rows.bounds(lo, hi)
             steps = totals((hi - lo)[rows.refs >> 1].astype(float), rows.starts)
-            return float((steps * np.minimum(-least, most))[rows.sizes > 2].sum())
+            return float(
+                np.minimum(steps * np.minimum(-least, most), LONG_SUM)[rows.sizes > 2].sum()
+            )
 
-        return sum(map(clauses, self._linear))
+        return sum(map(work, self._linear))
 
     @cached_property
     def widest_in_cnf(self) -> int:

@@ -212,8 +212,9 @@ class CpSatModel:
         return list(range(first, first + len(present)))
 
     def _rectangles(self, rectangles: Rectangles) -> Iterator[str]:
+        assert (rectangles.present == TRUE).all()
         count = len(rectangles.present)
-        own = self._intervals(np.tile(rectangles.present, 2), *rectangles.intervals)
+        own = self._intervals(np.full(2 * count, TRUE), *rectangles.intervals)
         yield f"constraints{{no_overlap_2d{{x_intervals:{own[:count]} y_intervals:{own[count:]}}}}}"
 
     def _schedule(self, schedule: Schedule) -> Iterator[str]:

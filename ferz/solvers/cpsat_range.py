@@ -78,7 +78,7 @@ def fitted(form: NormalForm, deadline: Deadline) -> Fitted:
     if any(_magnitude(each, form) >= CUT_SCHEDULES for each in schedules):
         parameters["cut_level"] = 0
     if any(isinstance(each, Rectangles) for each in form.constraints):
-        # With these relations its presolve has lost optima.
+        # A precaution: with these relations its presolve loses optima of optional rectangles.
         parameters["no_overlap_2d_boolean_relations_limit"] = 0
     return Fitted(form, shifts[1 : form.declared + 1], parameters)
 

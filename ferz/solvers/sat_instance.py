@@ -39,7 +39,7 @@ class SatInstance:
         kind = self._kind
         # The outer object frees the solver when it is collected, so it must be kept.
         self._owner: Any = Solver(name=kind.name)
-        self._wrapper: Any = self._owner.solver
+        self._wrapper = self._owner.solver
         handle = getattr(self._wrapper, kind.handle)
         self._proof = None
         if self._with_proof:
@@ -120,7 +120,8 @@ class SatInstance:
         """Ctrl-C in `delete` has PySAT free the solver twice, and one in a finaliser is lost."""
         if self._owner is not None:
             self._owner.delete()
-        self._owner = self._wrapper = None
+            del self._wrapper, self._add, self._solve, self._model
+        self._owner = None
         proof, self._proof = self._proof, None
         if proof:
             proof.close()

@@ -37,7 +37,7 @@ PLAIN = {
     "widest_variable": 1,
     "widest_sum": 0,
     "unlike_sums": 0,
-    "sum_clauses": 0,
+    "sum_work": 0,
     "is_maxsat": False,
     "all_different": False,
 }
@@ -85,8 +85,9 @@ def told(asked, history):
         (Goal.ALL, {"automata": True}, [SAT, CPSAT]),
         (Goal.ONE, {"unlike_sums": 900}, [CPSAT, SAT]),
         (Goal.ALL, {"unlike_sums": 900}, [SAT, CPSAT]),
-        (Goal.ONE, {"sum_clauses": 1e6}, [CPSAT, SAT]),
-        (Goal.PROOF, {"sum_clauses": 1e6}, [SAT, CPSAT]),
+        (Goal.ONE, {"sum_work": 1e6}, [CPSAT, SAT]),
+        (Goal.ONE, {"sum_work": 1e6, "circuits": True}, [SAT, CPSAT]),
+        (Goal.PROOF, {"sum_work": 1e6}, [SAT, CPSAT]),
     ],
 )
 def test_which_engine_searches(goal, measures, ranked):
@@ -101,8 +102,14 @@ def test_features_are_measured():
     measured = Features(lower(m.statement()))
     expected = {"automata": True, "widest_variable": 10, "widest_sum": 1050, "unlike_sums": 2}
     # The sums run from -105 to 945 in 30 steps, so 400 is nearer the bottom and 500 the top.
-    expected["sum_clauses"] = 30 * 505 + 30 * 445
+    expected["sum_work"] = 30 * 505 + 30 * 445
     assert {name: getattr(measured, name) for name in PLAIN} == PLAIN | expected
+
+
+def test_one_long_sum_does_not_send_a_model_to_cpsat():
+    m = ferz.Model()
+    m.add(m.bool_var("b", shape=1000).sum() <= 500)
+    assert searchers(request(Goal.ONE), Features(lower(m.statement()))) == [SAT, CPSAT]
 
 
 def test_a_packing_is_as_wide_for_sat_as_it_has_cells():

@@ -59,6 +59,7 @@ def searchers(request: Request, features: Features) -> list[Capabilities]:
     if request.backend and not _lists_to_confirm(request):
         return [request.backend]
     one_will_do = not request.counted_variables
+    may_skip_sat = request.goal is Goal.ONE and not features.circuits
     arithmetic = (
         request.goal is Goal.BEST
         or features.compounds & {"product", "schedule", "rectangles"}
@@ -66,7 +67,7 @@ def searchers(request: Request, features: Features) -> list[Capabilities]:
         or (one_will_do and features.automata)
         or features.widest_sum > tuning.WIDE
         or (one_will_do and features.unlike_sums > tuning.MOST_UNLIKE_SUMS)
-        or (request.goal is Goal.ONE and features.sum_clauses > tuning.MOST_SUM_CLAUSES)
+        or (may_skip_sat and features.sum_work > tuning.MOST_SUM_WORK)
     )
     return [CPSAT, SAT] if arithmetic else [SAT, CPSAT]
 

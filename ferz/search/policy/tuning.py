@@ -28,8 +28,8 @@ TINY = 1000
 WIDE = 1024
 # Each shape of sum is encoded on its own, and so many take longer than most searches.*
 MOST_UNLIKE_SUMS = 500
-# Sums that take more clauses than this are slower to encode than for CP-SAT to satisfy.*
-MOST_SUM_CLAUSES = 100_000
+# Past this `sum_work`, CP-SAT as a rule has a solution before SAT has its clauses.*
+MOST_SUM_WORK = 100_000
 # Where other constraints take more clauses than this, CP-SAT is seldom first.*
 MOST_CLAUSES_TO_RACE = 1_000_000
 
